@@ -1,0 +1,1 @@
+"""Turns stored observations into what an agronomist reads."""

@@ -1,0 +1,3 @@
+from maizewatch.cli import main
+
+main()

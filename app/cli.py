@@ -1,0 +1,36 @@
+"""The `maizewatch` command."""
+
+import logging
+import sys
+
+import typer
+
+from maizewatch.commands import dashboard, demo, evaluate, export, inspect, scan, send, train, up
+from maizewatch.commands.terminal import complain
+from maizewatch.core.errors import MaizewatchError
+
+app = typer.Typer(
+    help="Finds maize leaf disease in drone and phone photos, and maps it.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,  # they print local variables, which may hold passwords
+)
+app.command()(demo.demo)
+app.command()(scan.scan)
+app.command()(dashboard.dashboard)
+app.command()(up.up)
+app.command()(send.send)
+app.command()(inspect.inspect)
+app.command()(evaluate.evaluate)
+app.add_typer(export.app, name="export")
+app.add_typer(train.app, name="train")
+
+
+def main() -> None:
+    logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%X", level=logging.WARNING)
+    logging.getLogger("kafka").setLevel(logging.CRITICAL)  # its failures reach us as exceptions
+    try:
+        app()
+    except MaizewatchError as error:
+        complain(error)
+        sys.exit(1)

@@ -1,0 +1,67 @@
+"""Analyses frames in this process and stores the results: the stream, with no services."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
+from itertools import islice
+from pathlib import Path
+
+from maizewatch.core.images import ImageStore
+from maizewatch.core.records import Frame, Observation
+from maizewatch.core.settings import Settings
+from maizewatch.core.store.database import Database
+from maizewatch.core.store.writer import write_observations
+from maizewatch.inference.analyzer import Analyzer
+from maizewatch.inference.outcomes import Outcome, analyse_each
+from maizewatch.inference.runtimes import count_cores
+from maizewatch.ingest.discovery import find_photos
+from maizewatch.ingest.photo import read_photo
+
+FrameReader = Callable[[], Frame]
+
+MAX_THREADS = 16  # each holds a decoded frame
+
+
+def scan(paths: Iterable[Path | str], settings: Settings | None = None) -> Iterator[Outcome]:
+    """Analyse photos and folders into the database, as the iterator is consumed.
+
+    It gives an Observation for each photo, in order, or the error that kept one from being read.
+    """
+    listing = find_photos(map(Path, paths))
+    yield from listing.problems
+    readers = (partial(read_photo, path) for path in listing.photos)
+    yield from analyse_and_store(readers, settings or Settings.load())
+
+
+def analyse_and_store(readers: Iterable[FrameReader], settings: Settings) -> Iterator[Outcome]:
+    """An outcome is given only once it is stored. Memory stays flat over any number of frames."""
+    cores = count_cores()
+    analyzer, images = Analyzer.from_settings(settings, cores), ImageStore(settings)
+    threads = min(cores + 1, MAX_THREADS)  # the spare one reads while the others compute
+    remaining = iter(readers)
+    running: deque[Future[list[Outcome]]] = deque()
+    with Database(settings) as database, ThreadPoolExecutor(threads) as pool:
+        while True:
+            while len(running) < 2 * threads and (
+                batch := list(islice(remaining, analyzer.runtime.batch_size))
+            ):
+                running.append(pool.submit(_analyse_batch, batch, analyzer, images))
+            if not running:
+                return
+            outcomes = running.popleft().result()
+            while running and running[0].done():
+                outcomes += running.popleft().result()
+            write_observations(database, [o for o in outcomes if isinstance(o, Observation)])
+            yield from outcomes
+
+
+def _analyse_batch(
+    batch: list[FrameReader], analyzer: Analyzer, images: ImageStore
+) -> list[Outcome]:
+    def read_and_keep(read: FrameReader) -> Frame:
+        frame = read()
+        images.put(frame)
+        return frame
+
+    return analyse_each(batch, read_and_keep, analyzer.analyse)

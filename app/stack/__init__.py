@@ -1,0 +1,1 @@
+"""Starts and stops the services of a one-machine system."""

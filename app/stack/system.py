@@ -1,0 +1,56 @@
+"""The streaming system on one machine: broker, replicas, worker and map."""
+
+from collections.abc import Callable
+from contextlib import ExitStack
+
+from maizewatch.core.images import ImageStore
+from maizewatch.core.settings import Settings
+from maizewatch.core.store.database import Database
+from maizewatch.core.topics import create_topics
+from maizewatch.inference.bundle import Bundle
+from maizewatch.inference.cluster import keep_replicas_on_loopback, local_cluster
+from maizewatch.inference.runtimes import count_gpus
+from maizewatch.inference.worker import Worker
+from maizewatch.stack.broker import local_broker
+from maizewatch.stack.map_server import map_server
+from maizewatch.stack.presence import LOCK_FILE, announced
+from maizewatch.stack.processes import exclusive, stop_on_signals
+
+
+def run_system(
+    settings: Settings, announce: Callable[[str], None], narrate: Callable[[str], None]
+) -> None:
+    """Runs until a signal comes or a part ends, then stops every part in reverse order."""
+    # Mistakes in the settings show before anything slow starts.
+    bundle = Bundle.find(settings.models, settings.home)
+    count_gpus(settings.device)
+    settings = settings.model_copy(update={"models": str(bundle.folder)})
+
+    with ExitStack() as parts:
+        start = parts.enter_context
+        start(stop_on_signals(interrupt=True))
+        start(exclusive(settings.private_home() / LOCK_FILE, "maizewatch up"))
+        database, images = start(Database(settings)), ImageStore(settings)
+        services = []
+        if not (address := settings.kafka):
+            narrate("Starting Kafka")
+            services.append(start(local_broker(settings.home / "kafka", narrate)))
+            address = services[0].address
+        create_topics(address)
+        services.append(dashboard := start(map_server(settings)))
+
+        narrate("Starting Ray Serve")
+        start(local_cluster(setup_hook=keep_replicas_on_loopback))
+        from maizewatch.inference.serving import Replicas
+
+        replicas = Replicas(settings)
+        worker = start(Worker(address, replicas.analyse, database, images, replicas.capacity))
+        stop = start(stop_on_signals())  # Ray has put in handlers of its own
+        start(announced(settings, address))
+        announce(f"ready: map {dashboard.address}, Kafka {address}, database {database.name}")
+        narrate("Send photos with `maizewatch send FOLDER`. Press Ctrl-C to stop.")
+        while not stop.is_set():
+            worker.step(stop)
+            for service in services:
+                service.check()
+        narrate("Stopping")

@@ -1,0 +1,1 @@
+"""Records, settings, camera geometry and storage: what every other package shares."""

@@ -1,0 +1,86 @@
+"""Where an aerial camera's pixels fall on a level crop.
+
+Pixel (0, 0) is the top left corner of the upright picture, with x to the right and y down. The
+lens is taken to be a centred pinhole.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from maizewatch.core.arrays import Floats
+from maizewatch.core.errors import MaizewatchError
+from maizewatch.core.records import CameraPose
+
+FULL_FRAME_DIAGONAL_MM = math.hypot(36, 24)  # what "35 mm equivalent" refers to
+MIN_CLEARANCE_M = 0.5
+
+
+class NoScaleError(MaizewatchError):
+    """The pose does not say how large a pixel is on the crop."""
+
+
+@dataclass(frozen=True)
+class Camera:
+    size_wh: tuple[int, int]
+    focal_px: float
+    clearance_m: float  # height above the top of the crop
+    yaw_deg: float
+    pitch_deg: float
+    roll_deg: float = 0.0
+    looks_down_at_rest: bool = False
+
+    @classmethod
+    def from_pose(
+        cls, pose: CameraPose, size_wh: tuple[int, int], canopy_height_m: float
+    ) -> "Camera":
+        """Where the yaw is unknown, scale and area are still right, but directions are not."""
+        if pose.height_m is None or pose.focal_px is None or pose.pitch_deg is None:
+            needed = {
+                "height": pose.height_m,
+                "focal length": pose.focal_px,
+                "tilt": pose.pitch_deg,
+            }
+            missing = " or ".join(name for name, value in needed.items() if value is None)
+            raise NoScaleError(f"the file does not give the camera's {missing}")
+        clearance_m = pose.height_m - canopy_height_m
+        if clearance_m < MIN_CLEARANCE_M:
+            raise NoScaleError(
+                f"the camera was {pose.height_m:.1f} m up, which is not clear of a "
+                f"{canopy_height_m:g} m crop; if the crop is lower, set --canopy-height-m"
+            )
+        angles = (pose.yaw_deg or 0.0, pose.pitch_deg, pose.roll_deg)
+        return cls(size_wh, pose.focal_px, clearance_m, *angles, pose.mount == "down")
+
+    def ground_offsets_m(self, pixels_xy: Floats) -> Floats:
+        """(east, north) from the point under the camera. NaN at and above the horizon."""
+        rays = self._rays(pixels_xy)
+        return np.asarray(rays[..., 1::-1] * self.clearance_m / rays[..., 2:])
+
+    def gsd_mm(self, pixels_xy: Floats) -> Floats:
+        """The side of a square as large as the ground that each pixel covers."""
+        descent = self._rays(pixels_xy)[..., 2]
+        return np.asarray(1000 * self.clearance_m / self.focal_px / descent**1.5)
+
+    def _rays(self, pixels_xy: Floats) -> Floats:
+        """(north, east, down) for one unit along the optical axis."""
+        right_down = (pixels_xy - np.divide(self.size_wh, 2)) / self.focal_px
+        rays = np.insert(right_down, 0, 1.0, axis=-1) @ self._rotation.T
+        return np.where(rays[..., 2:] > 1e-6, rays, np.nan)
+
+    @cached_property
+    def _rotation(self) -> Floats:
+        """From (forward, right, down) in the camera to (north, east, down)."""
+        turned = (
+            _turn(0, 1, self.yaw_deg) @ _turn(2, 0, self.pitch_deg) @ _turn(1, 2, self.roll_deg)
+        )
+        return turned @ _turn(2, 0, -90) if self.looks_down_at_rest else turned
+
+
+def _turn(from_axis: int, toward_axis: int, degrees: float) -> Floats:
+    sin, cos = np.sin(np.radians(degrees)), np.cos(np.radians(degrees))
+    matrix = np.eye(3)
+    matrix[np.ix_([from_axis, toward_axis], [from_axis, toward_axis])] = [[cos, -sin], [sin, cos]]
+    return matrix

@@ -1,0 +1,76 @@
+"""How a frame travels in Kafka. docs/formats.md describes the messages."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from pydantic import ValidationError
+
+from maizewatch.core.errors import UnreadableFrameError
+from maizewatch.core.images import ImageStore
+from maizewatch.core.records import Capture, Frame, Record, frame_id_of
+
+FORMAT = 1
+MAX_INLINE_BYTES = 950_000  # leaves room for headers under Kafka's default limit of 1 MiB
+
+Headers = Sequence[tuple[str, bytes]]
+
+
+@dataclass(frozen=True)
+class Message:
+    key: bytes | None
+    value: bytes | None = field(repr=False)
+    headers: Headers
+
+
+class Rejection(Record):
+    """Why a message became a dead letter, and where in the frames topic it stood."""
+
+    source: str
+    cause: str
+    partition: int
+    offset: int
+
+
+def pack(frame: Frame, images: ImageStore) -> Message:
+    """A large frame goes to the image store, and its message has an empty value."""
+    inline = len(frame.encoded) <= MAX_INLINE_BYTES
+    if not inline:
+        images.put(frame)
+    headers = [
+        ("format", str(FORMAT).encode()),
+        ("capture", frame.capture.model_dump_json().encode()),
+    ]
+    return Message(frame.capture.frame_id.encode(), frame.encoded if inline else b"", headers)
+
+
+def unpack(message: Message, images: ImageStore) -> Frame:
+    """The message's frame, which is in the image store from then on."""
+    headers = dict(message.headers)
+    name = f"message {message.key!r:.80}"
+    if headers.get("format") != str(FORMAT).encode():
+        raise UnreadableFrameError(
+            name, f"expected message format {FORMAT}, got {headers.get('format')!r:.20}"
+        )
+    try:
+        capture = Capture.model_validate_json(headers.get("capture") or b"")
+    except ValidationError as error:
+        problem = error.errors()[0]
+        cause = f"its capture header is not valid: {json.dumps(problem['loc'])} {problem['msg']}"
+        raise UnreadableFrameError(name, cause) from error
+    if not message.value:
+        return images.get(capture)
+    frame = Frame(capture, message.value)
+    if frame_id_of(frame.encoded) != capture.frame_id:
+        raise UnreadableFrameError(capture.source, "its bytes do not match its id")
+    images.put(frame)
+    return frame
+
+
+def as_dead_letter(message: Message, rejection: Rejection) -> Message:
+    reason = ("rejection", rejection.model_dump_json().encode())
+    return Message(message.key, message.value, [*message.headers, reason])
+
+
+def rejection_of(headers: Headers) -> Rejection:
+    return Rejection.model_validate_json(dict(headers)["rejection"])

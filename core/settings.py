@@ -1,0 +1,84 @@
+"""Every setting. Each is read from a MAIZEWATCH_* variable, and a flag of the same name wins."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Any, Self
+
+from platformdirs import user_data_path
+from pydantic import Field, ValidationError, field_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from maizewatch.core.errors import MaizewatchError
+
+PREFIX = "MAIZEWATCH_"
+
+
+class Device(StrEnum):
+    AUTO = "auto"
+    CPU = "cpu"
+    CUDA = "cuda"
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix=PREFIX, env_ignore_empty=True, frozen=True, allow_inf_nan=False
+    )
+
+    home: Path = Field(
+        default_factory=lambda: user_data_path("maizewatch", appauthor=False),
+        description="Folder for all state. Default: the platform's data folder.",
+    )
+    database_url: str | None = Field(
+        None, repr=False, description="postgresql:// or sqlite:/// URL. Default: SQLite in home."
+    )
+    image_store: str | None = Field(
+        None, repr=False, description="Folder or fsspec URL for photos. Default: a folder in home."
+    )
+    kafka: str | None = Field(
+        None, description="HOST:PORT of a Kafka broker. Default: the one that `up` starts."
+    )
+    models: str = Field(
+        "default", description="Model bundle: default, paper, a version, or a folder."
+    )
+    device: Device = Field(
+        Device.AUTO, description="Default: CUDA if there is a GPU, else the CPU."
+    )
+    min_score: float | None = Field(
+        None, ge=0, le=1, description="Lowest score of a lesion. Default: the bundle's own."
+    )
+    canopy_height_m: float = Field(
+        2.0, ge=0, le=10, description="Crop height, taken off the flight height. Default: 2."
+    )
+    replicas: int | None = Field(
+        None, ge=1, description="Ray Serve replicas. Default: one a GPU, or one for all CPU cores."
+    )
+    port: int | None = Field(
+        None, ge=1, le=65535, description="The map's port. Default: 8501, or a free one."
+    )
+
+    @field_validator("home")
+    @classmethod
+    def _absolute(cls, home: Path) -> Path:
+        return home.expanduser().absolute()
+
+    @classmethod
+    def load(cls, **flags: Any) -> Self:
+        """Settings from the environment, overridden by those flags that are not None."""
+        try:
+            return cls(**{name: value for name, value in flags.items() if value is not None})
+        except ValidationError as error:
+            problem = error.errors()[0]
+            name = str(problem["loc"][0])
+            raise MaizewatchError(
+                f"--{name.replace('_', '-')} or {PREFIX}{name.upper()}: {problem['msg']}, "
+                f"got {problem['input']!r}"
+            ) from error
+
+    def as_environment(self) -> dict[str, str]:
+        """The variables that give a child process these settings. Empty means unset."""
+        return {PREFIX + name.upper(): "" if value is None else str(value) for name, value in self}
+
+    def private_home(self) -> Path:
+        """The home folder, made if need be, and then for its owner's eyes only."""
+        self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        return self.home

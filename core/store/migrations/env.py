@@ -1,0 +1,6 @@
+"""Alembic runs this file, on the connection and transaction that `upgrade` has opened."""
+
+from alembic import context
+
+context.configure(connection=context.config.attributes["connection"], render_as_batch=True)
+context.run_migrations()

@@ -1,0 +1,1 @@
+"""Turns frames into observations, in process or behind Ray Serve."""

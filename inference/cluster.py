@@ -1,0 +1,67 @@
+"""A Ray cluster on this machine alone, which listens on loopback and contacts nobody."""
+
+import importlib
+import logging
+import os
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+OBJECT_STORE_BYTES = 512 * 2**20
+
+
+@contextmanager
+def local_cluster(*, setup_hook: Callable[[], None] | None = None) -> Iterator[None]:
+    """Run Ray for the length of the block. Enter it before anything else imports Ray.
+
+    `setup_hook` is called first in each of Ray's worker processes.
+    """
+    with tempfile.TemporaryDirectory(prefix="mw-ray-", ignore_cleanup_errors=True) as private:
+        # Without this file in its home, Ray probes cloud metadata addresses, even with usage
+        # reports off. The private home also keeps the cluster's token out of the user's own.
+        Path(private, "ray_bootstrap_config.yaml").write_text("{}")
+        with _environment(
+            HOME=private,
+            PYTHONUSERBASE=os.environ.get("PYTHONUSERBASE", str(Path.home() / ".local")),
+            # Otherwise Ray finds the LAN address by way of a public one, and listens on it.
+            RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0",
+            RAY_AUTH_MODE="token",
+            RAY_TRAIN_ENABLE_PREEMPTION_WATCHER="0",  # for cloud machines that can be taken away
+            GLOO_SOCKET_IFNAME="lo",
+            NCCL_SOCKET_IFNAME="lo",
+        ):
+            import ray
+
+            runtime_env: dict[str, Any] = {"worker_process_setup_hook": setup_hook}
+            ray.init(
+                address="local",
+                include_dashboard=False,
+                object_store_memory=OBJECT_STORE_BYTES,
+                logging_level=logging.WARNING,
+                runtime_env=runtime_env if setup_hook else None,
+            )
+            try:
+                yield
+            finally:
+                ray.shutdown()
+
+
+@contextmanager
+def _environment(**variables: str) -> Iterator[None]:
+    before = {name: os.environ[name] for name in variables if name in os.environ}
+    os.environ.update(variables)
+    try:
+        yield
+    finally:
+        for name in variables:
+            del os.environ[name]
+        os.environ.update(before)
+
+
+def keep_replicas_on_loopback() -> None:
+    """A setup hook. Serve has no setting for its replicas' gRPC port, and binds every interface."""
+    replica: Any = importlib.import_module("ray.serve._private.replica")
+    bind = replica.add_port_to_grpc_server
+    replica.add_port_to_grpc_server = lambda server, _: bind(server, "127.0.0.1:0")

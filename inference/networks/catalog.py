@@ -1,0 +1,59 @@
+"""Every architecture that a bundle may name."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from safetensors.torch import load_file
+from torch import Tensor, nn
+
+from maizewatch.core.diagnosis import Diagnosis
+from maizewatch.core.errors import MaizewatchError
+from maizewatch.inference.networks.canopy_net import CanopyNet
+from maizewatch.inference.networks.mff_cnn import MffCnn
+from maizewatch.inference.networks.multipath import MultiPathNet
+from maizewatch.inference.networks.pretrained import PretrainedClassifier
+
+# Each builder takes whether to download the pretrained weights that it starts from, if any.
+ARCHITECTURES: dict[str, Callable[[bool], nn.Module]] = {
+    "mff_cnn": lambda _: MffCnn(width=0.25),
+    "mff_cnn_wide": lambda _: MffCnn(width=0.5),
+    "canopy_net": lambda _: CanopyNet(),
+    "multipath": lambda _: MultiPathNet(len(Diagnosis), (32, 64, 96, 128), (1, 1, 2, 1), heads=4),
+    "multipath_large": lambda _: MultiPathNet(
+        len(Diagnosis), (64, 96, 176, 216), (1, 2, 4, 1), heads=8
+    ),
+    "efficientnet_b0": lambda download: PretrainedClassifier(
+        "efficientnet_b0.ra_in1k", len(Diagnosis), download=download
+    ),
+}
+
+
+def build(architecture: str, *, download: bool = False) -> nn.Module:
+    if architecture not in ARCHITECTURES:
+        raise MaizewatchError(
+            f"unknown architecture {architecture!r}: expected one of {', '.join(ARCHITECTURES)}"
+        )
+    return ARCHITECTURES[architecture](download)
+
+
+def load(architecture: str, weights: Path) -> nn.Module:
+    network = build(architecture)
+    network.load_state_dict(load_file(weights))
+    return network.eval()
+
+
+def to_unit_range(pixels: Tensor) -> Tensor:
+    """From (batch, height, width, 3) bytes to what the networks take, channels-last in memory."""
+    return pixels.permute(0, 3, 1, 2).float() / 255
+
+
+class ServedNetwork(nn.Module):
+    """A network as both runtimes call it: bytes in, and always a tuple out."""
+
+    def __init__(self, network: nn.Module) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, pixels: Tensor) -> tuple[Tensor, ...]:
+        outputs = self.network(to_unit_range(pixels))
+        return outputs if isinstance(outputs, tuple) else (outputs,)

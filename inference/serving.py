@@ -1,0 +1,100 @@
+"""The Ray Serve deployment: batched replicas of the Analyzer. Import it inside `local_cluster`."""
+
+import asyncio
+from collections.abc import Sequence
+from typing import Any
+
+from ray import serve
+from ray.exceptions import RayError, RayTaskError
+from ray.serve.exceptions import RayServeException
+from ray.serve.handle import DeploymentHandle
+
+from maizewatch.core.errors import ServiceUnavailableError, UnreadableFrameError
+from maizewatch.core.records import Frame
+from maizewatch.core.settings import Settings
+from maizewatch.inference.analyzer import Analyzer
+from maizewatch.inference.bundle import Role
+from maizewatch.inference.outcomes import Outcome
+from maizewatch.inference.runtimes import CPU_BATCH, GPU_BATCH, count_cores, count_gpus
+
+BATCH_WAIT_S = 0.005
+RESULT_TIMEOUT_S = 120
+
+
+def _replica_class(batch_size: int, threads: int) -> type:
+    class AnalyzerReplica:
+        def __init__(self, settings: Settings) -> None:
+            self._analyzer = Analyzer.from_settings(settings, threads)
+            for role in Role:
+                self._analyzer.network(role)
+
+        @serve.batch(
+            max_batch_size=batch_size,
+            batch_wait_timeout_s=BATCH_WAIT_S,
+            max_concurrent_batches=threads,
+        )
+        async def __call__(self, frames: list[Frame]) -> list[tuple[Outcome]]:
+            # Wrapped, because Ray raises an exception that is returned bare.
+            outcomes = await asyncio.to_thread(self._analyzer.analyse, frames)
+            return [(outcome,) for outcome in outcomes]
+
+    return AnalyzerReplica
+
+
+class Replicas:
+    """Starts the replicas, and analyses frames on them."""
+
+    def __init__(self, settings: Settings) -> None:
+        gpus = count_gpus(settings.device)
+        count = settings.replicas or gpus or 1
+        threads = max(1, count_cores() // count)
+        batch_size = GPU_BATCH if gpus else CPU_BATCH
+        self.capacity = 2 * count * threads * batch_size  # frames that keep them all busy
+        replicas_per_gpu = -(-count // gpus) if gpus else 0
+        deployment: Any = serve.deployment(
+            _replica_class(batch_size, threads),
+            num_replicas=count,
+            max_ongoing_requests=self.capacity // count,  # the default of 5 would cap the batch
+            ray_actor_options={
+                "num_cpus": 0,  # OpenVINO's thread count shares out the cores
+                "num_gpus": 1 / replicas_per_gpu if gpus else 0,
+            },
+            graceful_shutdown_wait_loop_s=0.1,
+        )
+        logging_config = {"log_level": "WARNING", "enable_access_log": False}
+        serve.start(proxy_location="Disabled", logging_config=logging_config)
+        self._handle: DeploymentHandle[Any] = serve.run(
+            deployment.bind(settings),
+            name="maizewatch",
+            route_prefix=None,
+            logging_config=logging_config,
+        )
+
+    def analyse(self, frames: Sequence[Frame]) -> list[Outcome]:
+        """Raises ServiceUnavailableError while replicas are down."""
+        responses = [self._handle.remote(frame) for frame in frames]
+        results = [_result(response) for response in responses]
+        return [
+            self._retry_alone(frame) if isinstance(result, RayTaskError) else result
+            for frame, result in zip(frames, results, strict=True)
+        ]
+
+    def _retry_alone(self, frame: Frame) -> Outcome:
+        """One frame's exception fails its whole batch. This finds out whose it was."""
+        result = _result(self._handle.remote(frame))
+        if not isinstance(result, RayTaskError):
+            return result
+        if isinstance(result.cause, MemoryError | OSError):
+            raise ServiceUnavailableError(f"a replica is in trouble: {result.cause!r}")
+        cause = f"its analysis fails: {result.cause!r:.300}"
+        return UnreadableFrameError(frame.capture.source, cause)
+
+
+def _result(response: Any) -> Outcome | RayTaskError:
+    try:
+        outcome: Outcome = response.result(timeout_s=RESULT_TIMEOUT_S)[0]
+    except RayTaskError as error:
+        return error
+    except (RayError, RayServeException, TimeoutError) as error:
+        raise ServiceUnavailableError(f"no replica answered ({type(error).__name__})") from error
+    return outcome

@@ -1,0 +1,1 @@
+"""Turns files into frames, and sends frames to Kafka."""

@@ -1,0 +1,1 @@
+"""A simulated field with known lesions, and a camera that flies over it."""

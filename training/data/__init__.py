@@ -1,0 +1,1 @@
+"""Reads the image collection and draws augmented samples from it."""

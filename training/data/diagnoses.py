@@ -1,0 +1,67 @@
+"""Samples for the leaf classifier, drawn so that neither background nor source tells the class."""
+
+from collections import defaultdict
+from pathlib import Path
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from maizewatch.core.arrays import Pixels
+from maizewatch.core.diagnosis import Diagnosis
+from maizewatch.training.data.augment import degraded, pick, random_framing, relit
+from maizewatch.training.data.backdrops import (
+    Backdrops,
+    blade_silhouette,
+    blend,
+    cut_out_silhouette,
+    plain,
+)
+from maizewatch.training.data.collection import Collection, Split, read_rgb
+from maizewatch.training.data.samples import Sample
+
+CLASSES = tuple(Diagnosis)
+
+
+class DiagnosisSamples:
+    def __init__(self, collection: Collection, split: Split, size: int) -> None:
+        self._size = size
+        self._backdrops = Backdrops(collection, split)
+        groups: dict[tuple[str, Diagnosis], list[Path]] = defaultdict(list)
+        for photo in collection.leaves(split):
+            groups[photo.source, photo.diagnosis].append(photo.path)
+        # Diseased leaves of other crops: spots alone do not make a maize disease.
+        others = collection.lesions("other_crops", split)
+        groups["other_crops", Diagnosis.NOT_MAIZE] = [photo.path for photo in others]
+        self._groups = list(groups.items())
+        # Small groups (the field photos) are drawn far more often than their share.
+        weights = np.array([len(paths) for paths in groups.values()]) ** 0.3
+        self._chances = weights / weights.sum()
+
+    def __call__(self, rng: Generator) -> Sample:
+        if rng.random() < 0.04:  # no leaf to diagnose
+            draw = pick(rng, (plain, self._backdrops.canopy))
+            pixels, diagnosis = draw(rng, self._size), Diagnosis.UNSURE
+        else:
+            (_, diagnosis), paths = self._groups[rng.choice(len(self._groups), p=self._chances)]
+            pixels = self._leaf(rng, read_rgb(pick(rng, paths)), diagnosis)
+        label = np.array(CLASSES.index(diagnosis))
+        return {"pixels": degraded(rng, relit(rng, pixels)), "label": label}
+
+    def _leaf(self, rng: Generator, source: Pixels, diagnosis: Diagnosis) -> Pixels:
+        # A close crop could leave the only lesion out, so only healthy leaves get one.
+        closest = 2.2 if diagnosis is Diagnosis.HEALTHY else 1.5
+        framing = random_framing(rng, source, self._size, zoom=(0.8, closest))
+        pixels = framing.pixels(source)
+        opacity = cut_out_silhouette(pixels)
+        if opacity is None and diagnosis.is_answer and rng.random() < 0.35:
+            opacity = blade_silhouette(rng, self._size, width=(0.55, 1.0))
+        if opacity is None or rng.random() < 0.1:
+            return pixels
+        black = rng.random() < 0.15
+        backdrop = np.zeros_like(pixels) if black else self._backdrops.any(rng, self._size)
+        if rng.random() < 0.3:  # from farther away
+            matrix = cv2.getRotationMatrix2D((self._size / 2,) * 2, 0, rng.uniform(0.7, 1.0))
+            pixels = np.asarray(cv2.warpAffine(pixels, matrix, (self._size,) * 2))
+            opacity = np.asarray(cv2.warpAffine(opacity, matrix, (self._size,) * 2))
+        return blend(pixels, backdrop, opacity)

@@ -1,0 +1,1 @@
+"""Scores each network through the code that serves it, and picks its thresholds on `val`."""
