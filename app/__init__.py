@@ -1,5 +1,29 @@
 """Finds maize leaf disease in drone and phone photos, and maps it."""
 
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
 from maizewatch.core import telemetry
+from maizewatch.core.errors import MaizewatchError, UnreadableFrameError
+from maizewatch.core.records import Observation
+from maizewatch.core.settings import Settings
+
+__all__ = ["MaizewatchError", "Observation", "Settings", "UnreadableFrameError", "scan"]
 
 telemetry.opt_out()
+
+
+def scan(
+    paths: Iterable[Path | str], settings: Settings | None = None
+) -> Iterator[Observation | UnreadableFrameError]:
+    """Analyse photos and folders into the database, as the iterator is consumed.
+
+    It gives an Observation for each photo, in order, or the error that kept one from being read.
+    """
+    # Every module of ours imports this one first, so it must stay light.
+    from maizewatch.ingest.discovery import find_photos
+    from maizewatch.pipeline import analyse_files
+
+    listing = find_photos(map(Path, [paths] if isinstance(paths, str) else paths))
+    yield from listing.problems
+    yield from analyse_files(listing.photos, settings or Settings.load())

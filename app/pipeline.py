@@ -15,7 +15,6 @@ from maizewatch.core.store.writer import write_observations
 from maizewatch.inference.analyzer import Analyzer
 from maizewatch.inference.outcomes import Outcome, analyse_each
 from maizewatch.inference.runtimes import count_cores
-from maizewatch.ingest.discovery import find_photos
 from maizewatch.ingest.photo import read_photo
 
 FrameReader = Callable[[], Frame]
@@ -23,15 +22,8 @@ FrameReader = Callable[[], Frame]
 MAX_THREADS = 16  # each holds a decoded frame
 
 
-def scan(paths: Iterable[Path | str], settings: Settings | None = None) -> Iterator[Outcome]:
-    """Analyse photos and folders into the database, as the iterator is consumed.
-
-    It gives an Observation for each photo, in order, or the error that kept one from being read.
-    """
-    listing = find_photos(map(Path, paths))
-    yield from listing.problems
-    readers = (partial(read_photo, path) for path in listing.photos)
-    yield from analyse_and_store(readers, settings or Settings.load())
+def analyse_files(paths: Iterable[Path], settings: Settings) -> Iterator[Outcome]:
+    return analyse_and_store((partial(read_photo, path) for path in paths), settings)
 
 
 def analyse_and_store(readers: Iterable[FrameReader], settings: Settings) -> Iterator[Outcome]:

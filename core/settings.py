@@ -80,5 +80,8 @@ class Settings(BaseSettings):
 
     def private_home(self) -> Path:
         """The home folder, made if need be, and then for its owner's eyes only."""
-        self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        try:
+            self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        except OSError as error:
+            raise MaizewatchError(f"--home {self.home}: {error.strerror}") from error
         return self.home

@@ -18,7 +18,7 @@ class Swatch:
 
 # Fixed steps, so that a colour means the same on every farm and day. Darker is always worse.
 DENSITY_STEPS = (0.1, 0.5, 1, 2, 4)
-NONE_FOUND = Swatch("#e3edf3", "none found")
+NONE_FOUND = Swatch("#cfe2ee", "none found")
 DENSITIES = (
     Swatch("#fcf1b8", "under 0.1"),
     Swatch("#fbcb67", "0.1–0.5"),

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from datetime import date
 from typing import Any
+from urllib.parse import quote
 
 import h3.api.basic_int as h3
 import pydeck
@@ -17,6 +18,8 @@ from maizewatch.dashboard.legend import density_swatch, sighting_swatch
 HEIGHT_PX = 520
 ASSUMED_WIDTH_PX = 720
 CLOSEST_ZOOM = 18.5
+# Given no style, Streamlit loads Carto's.
+BLANK_STYLE = "data:application/json," + quote('{"version": 8, "sources": {}, "layers": []}')
 
 
 def build_map(
@@ -40,12 +43,14 @@ def build_map(
         corners = [corner[::-1] for corner in h3.cell_to_boundary(chosen)]
         lines.append({"path": [*corners, corners[0]], "colour": [0, 120, 255]})
 
+    # Streamlit fades all but its selection, and the colours then belie the legend. New layer ids
+    # after each click drop that selection.
     marks = {"pickable": True, "stroked": True, "get_fill_color": "colour"}
     layers = [
         pydeck.Layer(
             "H3HexagonLayer",
             hexagons,
-            id="density",
+            id=f"density-{chosen}",
             get_hexagon="cell",
             extruded=False,
             get_line_color=[255, 255, 255],
@@ -64,7 +69,7 @@ def build_map(
         pydeck.Layer(
             "ScatterplotLayer",
             dots,
-            id="sightings",
+            id=f"sightings-{chosen}",
             get_position="lon_lat",
             radius_min_pixels=7,
             radius_max_pixels=7,
@@ -79,7 +84,7 @@ def build_map(
         layers,
         initial_view_state=view,
         map_provider=None,
-        map_style=None,
+        map_style=BLANK_STYLE,
         tooltip={"text": "{text}"},
     )
 

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from maizewatch.core.arrays import Pixels
+from maizewatch.core.arrays import Floats, Pixels
 from maizewatch.core.camera import Camera, NoScaleError
 from maizewatch.core.errors import UnreadableFrameError
 from maizewatch.core.pixels import decode_upright, resize
@@ -46,12 +46,12 @@ class Analyzer:
             min_score=settings.min_score,
         )
 
-    def network(self, role: Role) -> Network:
-        """Loaded on first use, so that a scan pays only for the networks that it needs."""
-        with self._loading:
-            if role not in self._networks:
-                self._networks[role] = self.runtime.load(self.bundle, role)
-            return self._networks[role]
+    def warm_up(self) -> None:
+        """Run each network once, so that one which cannot be loaded shows before any frame."""
+        blank = np.zeros((64, 64, 3), np.uint8)
+        self._canopy_detector.find(blank, None)
+        self._leaf_detector.examine([blank], None)
+        self._classifier.diagnose([blank])
 
     def analyse(self, frames: Sequence[Frame]) -> list[Outcome]:
         """One outcome for each frame, in order. A bad frame does not spoil the others."""
@@ -118,8 +118,12 @@ class Analyzer:
         origin = None if pose.yaw_deg is None else capture.position
         return survey.findings(found.rescaled((width, height), capture.size_wh), origin)
 
-    def _run(self, role: Role, images: Sequence[Pixels]) -> list[list[np.ndarray]]:
-        return self.network(role)(images)
+    def _run(self, role: Role, images: Sequence[Pixels]) -> list[list[Floats]]:
+        # Loaded on first use, so that a scan pays only for the networks that it needs.
+        with self._loading:
+            if role not in self._networks:
+                self._networks[role] = self.runtime.load(self.bundle, role)
+        return self._networks[role](images)
 
     def _outcome(self, frame: Frame, result: Findings | UnreadableFrameError) -> Outcome:
         if isinstance(result, UnreadableFrameError):

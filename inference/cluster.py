@@ -40,6 +40,7 @@ def local_cluster(*, setup_hook: Callable[[], None] | None = None) -> Iterator[N
                 include_dashboard=False,
                 object_store_memory=OBJECT_STORE_BYTES,
                 logging_level=logging.WARNING,
+                log_to_driver=False,
                 runtime_env=runtime_env if setup_hook else None,
             )
             try:

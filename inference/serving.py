@@ -1,6 +1,7 @@
 """The Ray Serve deployment: batched replicas of the Analyzer. Import it inside `local_cluster`."""
 
 import asyncio
+import logging
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,7 +14,6 @@ from maizewatch.core.errors import ServiceUnavailableError, UnreadableFrameError
 from maizewatch.core.records import Frame
 from maizewatch.core.settings import Settings
 from maizewatch.inference.analyzer import Analyzer
-from maizewatch.inference.bundle import Role
 from maizewatch.inference.outcomes import Outcome
 from maizewatch.inference.runtimes import CPU_BATCH, GPU_BATCH, count_cores, count_gpus
 
@@ -25,8 +25,7 @@ def _replica_class(batch_size: int, threads: int) -> type:
     class AnalyzerReplica:
         def __init__(self, settings: Settings) -> None:
             self._analyzer = Analyzer.from_settings(settings, threads)
-            for role in Role:
-                self._analyzer.network(role)
+            self._analyzer.warm_up()
 
         @serve.batch(
             max_batch_size=batch_size,
@@ -62,6 +61,8 @@ class Replicas:
             graceful_shutdown_wait_loop_s=0.1,
         )
         logging_config = {"log_level": "WARNING", "enable_access_log": False}
+        # A filter, because Serve sets this logger's level back to INFO.
+        logging.getLogger("ray.serve").addFilter(lambda record: record.levelno >= logging.WARNING)
         serve.start(proxy_location="Disabled", logging_config=logging_config)
         self._handle: DeploymentHandle[Any] = serve.run(
             deployment.bind(settings),

@@ -1,5 +1,6 @@
 """Which ground a canopy frame shows finely enough, and where on the map its lesions lie."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,6 +15,7 @@ from maizewatch.inference.detections import Detections
 
 MAX_GSD_MM = 4.0  # a blight lesion is 13–19 mm wide, and needs about four pixels
 MIN_GSD_SHARE = 0.65  # of the detector's own scale: on finer pixels, lesions are too large for it
+STEPS_PER_HALVING = 2
 PATCHES_ACROSS = 32
 
 
@@ -36,7 +38,8 @@ class Survey:
         gsd_mm = camera.gsd_mm(centres_xy)
         fine = gsd_mm[gsd_mm <= MAX_GSD_MM]
         scale = float(np.median(fine)) / detector_gsd_mm if fine.size else 1.0
-        scale = scale if scale < 0.8 else 1.0  # near enough to save a resize
+        # In steps, so that a flight's frames share a size, and most need no resize at all.
+        scale = 0.5 ** (max(round(-math.log2(scale) * STEPS_PER_HALVING), 0) / STEPS_PER_HALVING)
         analysed_mm = gsd_mm / scale
         seen = (analysed_mm <= MAX_GSD_MM) & (analysed_mm >= MIN_GSD_SHARE * detector_gsd_mm)
         return cls(camera, centres_xy, gsd_mm, scale, seen)

@@ -2,8 +2,11 @@
 
 import hashlib
 import tempfile
+import threading
 import time
 import uuid
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from datetime import timedelta
 from pathlib import Path
@@ -12,11 +15,20 @@ from typing import Any
 import ray.train
 import torch
 import torch.distributed as dist
-from ray.train import Checkpoint, CheckpointConfig, FailureConfig, RunConfig, ScalingConfig
+from ray.train import (
+    Checkpoint,
+    CheckpointConfig,
+    FailureConfig,
+    RunConfig,
+    ScalingConfig,
+    TrainingFailedError,
+)
 from ray.train.backend import Backend
 from ray.train.torch import TorchConfig, TorchTrainer, get_device
+from ray.util.queue import Queue
 
 from maizewatch.core.errors import MaizewatchError
+from maizewatch.training.data.collection import Collection
 from maizewatch.training.loop import WEIGHTS_FILE, Plan, Trainer
 
 
@@ -44,17 +56,25 @@ class _FileStoreBackend(Backend):
         ray.get([worker_group.execute_single_async(rank, join, rank) for rank in range(size)])
 
 
-def run_job(plan: Plan, initial_weights: Path, runs: Path, *, workers: int, threads: int) -> Path:
-    """Train to the end of the plan and return the weights. The same plan resumes where it was."""
+def run_job(
+    plan: Plan,
+    initial_weights: Path,
+    runs: Path,
+    narrate: Callable[[str], None],
+    *,
+    workers: int,
+    threads: int,
+) -> Path:
+    """Train to the end of the plan and return the weights. The same job resumes where it was."""
     gpus = int(ray.cluster_resources().get("GPU", 0))
     if 0 < gpus < workers:
         raise MaizewatchError(f"{workers} workers need a GPU each, and this machine has {gpus}")
     # Workers ask for a sliver of a CPU, or Ray would wait for ever where they outnumber cores.
     resources = {"CPU": 1 / workers, "GPU": 1 if gpus else 0}
-    fingerprint = hashlib.sha256(repr((plan, workers)).encode()).hexdigest()[:8]
-    with tempfile.TemporaryDirectory() as meeting_folder:
-        result = TorchTrainer(
-            lambda: _work(plan, initial_weights, threads),
+    fingerprint = hashlib.sha256(repr((plan, workers, Collection(plan.data).listing())).encode()).hexdigest()[:8]
+    with tempfile.TemporaryDirectory() as meeting_folder, _relayed(narrate) as tell:
+        trainer = TorchTrainer(
+            lambda: _work(plan, initial_weights, threads, tell),
             torch_config=_FileStoreConfig(meeting_folder=meeting_folder),
             scaling_config=ScalingConfig(
                 num_workers=workers, use_gpu=gpus > 0, resources_per_worker=resources
@@ -65,13 +85,35 @@ def run_job(plan: Plan, initial_weights: Path, runs: Path, *, workers: int, thre
                 checkpoint_config=CheckpointConfig(num_to_keep=2),
                 failure_config=FailureConfig(max_failures=2),
             ),
-        ).fit()
+        )
+        try:
+            result = trainer.fit()
+        except TrainingFailedError as error:
+            raise MaizewatchError(f"training failed: {str(error).strip()[-1500:]}") from error
     if result.checkpoint is None:
         raise MaizewatchError(f"{result.path}: the job ended without a checkpoint")
     return Path(result.checkpoint.path, WEIGHTS_FILE)
 
 
-def _work(plan: Plan, initial_weights: Path, threads: int) -> None:
+@contextmanager
+def _relayed(narrate: Callable[[str], None]) -> Iterator[Callable[[str], None]]:
+    """Gives a function by which a worker can say something in this process."""
+    lines = Queue(actor_options={"num_cpus": 0})
+
+    def relay() -> None:
+        while (line := lines.get()) is not None:
+            narrate(line)
+
+    thread = threading.Thread(target=relay, daemon=True)
+    thread.start()
+    try:
+        yield lines.put
+    finally:
+        lines.put(None)
+        thread.join()
+
+
+def _work(plan: Plan, initial_weights: Path, threads: int, tell: Callable[[str], None]) -> None:
     torch.set_num_threads(threads)
     trainer = Trainer(plan, initial_weights, get_device())
     if checkpoint := ray.train.get_checkpoint():
@@ -87,7 +129,7 @@ def _work(plan: Plan, initial_weights: Path, threads: int) -> None:
             ray.train.report(asdict(progress), Checkpoint.from_directory(folder) if leads else None)
         if leads:
             left_s = (time.monotonic() - started) / done * (plan.epochs - progress.epoch)
-            print(
+            tell(
                 f"epoch {progress.epoch}/{plan.epochs}: train loss {progress.train_loss:.3f}, "
                 f"val loss {progress.val_loss:.3f}, {timedelta(seconds=round(left_s))} left"
             )

@@ -20,6 +20,8 @@ from maizewatch.training.data.samples import Draw
 from maizewatch.training.losses.adversarial import virtual_adversarial_loss
 from maizewatch.training.losses.detection import detection_loss, mask_loss
 
+LABEL_SMOOTHING = 0.05
+
 Batch = dict[str, Tensor]
 
 
@@ -60,7 +62,7 @@ def _diagnosis_loss(network: nn.Module, batch: Batch, *, adversarial_share: floa
     count = round(len(images) * adversarial_share) if torch.is_grad_enabled() else 0
     smoothness = virtual_adversarial_loss(network, images[:count]) if count else 0
     logits = network(images).float()
-    return F.cross_entropy(logits, batch["label"], label_smoothing=0.05) + smoothness
+    return F.cross_entropy(logits, batch["label"], label_smoothing=LABEL_SMOOTHING) + smoothness
 
 
 _MFF_CNN = Recipe(
@@ -97,7 +99,7 @@ RECIPES = {
         served_size=None,
         batch_size=32,
         learning_rate=4e-3,
-        epochs=150,
+        epochs=130,
     ),
     "multipath": _MULTIPATH,
     "multipath_large": replace(_MULTIPATH, sample_size=224, served_size=224),

@@ -1,6 +1,7 @@
 """A training run from end to end: check the data, train on Ray, and write a bundle."""
 
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 import torch
@@ -15,7 +16,16 @@ from maizewatch.training.publish import publish
 from maizewatch.training.recipes import RECIPES
 
 
-def train(plan: Plan, base: Bundle, out: Path, runs: Path, *, workers: int, threads: int) -> Bundle:
+def train(
+    plan: Plan,
+    base: Bundle,
+    out: Path,
+    runs: Path,
+    narrate: Callable[[str], None],
+    *,
+    workers: int,
+    threads: int,
+) -> Bundle:
     """The new bundle is `base` with the plan's network trained afresh. `runs` keeps checkpoints."""
     if (
         out.exists()
@@ -34,7 +44,8 @@ def train(plan: Plan, base: Bundle, out: Path, runs: Path, *, workers: int, thre
         with local_cluster():
             from maizewatch.training.job import run_job
 
-            weights = run_job(plan, initial, runs, workers=workers, threads=threads)
+            weights = run_job(plan, initial, runs, narrate, workers=workers, threads=threads)
+    narrate("Exporting, and calibrating on the val split")
     return publish(plan, weights, _command(plan, workers), base, out)
 
 

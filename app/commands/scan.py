@@ -1,5 +1,4 @@
 import time
-from functools import partial
 from typing import Annotated
 
 import typer
@@ -24,16 +23,14 @@ def scan(
 
     Example: maizewatch scan flight/ leaf.jpg
     """
-    from maizewatch.ingest.photo import read_photo
-    from maizewatch.pipeline import analyse_and_store
+    from maizewatch.pipeline import analyse_files
 
     started = time.monotonic()
     listing = list_photos(paths)
-    readers = (partial(read_photo, path) for path in listing.photos)
     summary, failures = Summary(), len(listing.problems)
     with progress_bar() as progress:
         task = progress.add_task("Scanning", total=len(listing.photos))
-        for outcome in analyse_and_store(readers, settings):
+        for outcome in analyse_files(listing.photos, settings):
             progress.advance(task)
             if not isinstance(outcome, Observation):
                 complain(outcome)

@@ -48,7 +48,7 @@ def _add_command(kind: str, default_architecture: str, others: str) -> None:
         plan = Plan(architecture, data.resolve(), epochs or recipe.epochs, epoch_size)
         threads = threads or max(1, count_cores() // workers)
         runs = settings.private_home() / "runs"
-        bundle = train(plan, base, out, runs, workers=workers, threads=threads)
+        bundle = train(plan, base, out, runs, say, workers=workers, threads=threads)
 
         for name, value in bundle.manifest.card(recipe.role).training.val_scores.items():
             say(f"val {name}: {value:g}")

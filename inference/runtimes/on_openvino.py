@@ -2,13 +2,17 @@
 
 import threading
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import openvino
 
 from maizewatch.core.arrays import Floats, Pixels
 from maizewatch.inference.bundle import Bundle, Role, onnx_path
 from maizewatch.inference.runtimes import CPU_BATCH, Network
+
+SHAPES_KEPT = 4
 
 # OpenVINO's Python bindings can deadlock when two threads convert their first arrays at once.
 # The inference itself runs outside this lock.
@@ -33,10 +37,17 @@ class OpenVinoRuntime:
         return self.compile(onnx_path(bundle.folder, role))
 
     def compile(self, onnx: Path) -> Network:
-        compiled = self._core.compile_model(onnx, "CPU", self._config)
+        # For each shape apart: dynamic INT8 models are reported to crash on CPUs with AMX
+        # (github.com/openvinotoolkit/openvino/issues/37577).
+        @lru_cache(SHAPES_KEPT)
+        def compiled_for(shape: tuple[int, ...]) -> Any:
+            model = self._core.read_model(onnx)
+            model.reshape([1, *shape])
+            return self._core.compile_model(model, "CPU", self._config)
 
         def run(images: Sequence[Pixels]) -> list[list[Floats]]:
             with _bindings:
+                compiled = compiled_for(images[0].shape)
                 requests = [compiled.create_infer_request() for _ in images]
                 for request, image in zip(requests, images, strict=True):
                     request.start_async([image[None]], share_inputs=True)

@@ -75,6 +75,11 @@ class Collection:
         parts = [np.split(f, [round(len(f) * (1 - CANOPY_VAL_SHARE))]) for f in frames]
         return [top if split == "train" else bottom for top, bottom in parts]
 
+    def listing(self) -> list[tuple[str, int]]:
+        """The name and size of each training file, to tell when the collection has changed."""
+        files = (path for path in self.root.glob("*/*/train/**/*") if path.is_file())
+        return sorted((str(path.relative_to(self.root)), path.stat().st_size) for path in files)
+
     def _images(self, folders: str) -> list[Path]:
         paths = sorted(
             path

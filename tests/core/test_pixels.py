@@ -1,0 +1,37 @@
+import io
+
+import numpy as np
+import pytest
+from PIL import Image, ImageOps
+
+from maizewatch.core.errors import UnreadableFrameError
+from maizewatch.core.pixels import decode_upright
+from maizewatch.ingest.photo import frame_from_bytes
+from tests.support.photos import damaged_jpeg, encode, leafy
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "PNG"])
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_pixels_come_upright_as_pillow_turns_them(kind, orientation):
+    encoded = encode(kind=kind, Orientation=orientation)
+    expected = ImageOps.exif_transpose(Image.open(io.BytesIO(encoded)))
+    frame = frame_from_bytes(encoded, "photo")
+    assert frame.capture.size_wh == expected.size
+    assert np.abs(decode_upright(frame).astype(int) - np.array(expected)).mean() < 1
+
+
+@pytest.mark.parametrize(
+    ("min_scale", "shape"), [(0.6, (401, 301)), (0.5, (201, 151)), (0.1, (51, 38))]
+)
+def test_a_reduced_decode_is_upright_in_colour_and_large_enough(min_scale, shape):
+    source = leafy((401, 301))
+    pixels = decode_upright(
+        frame_from_bytes(encode(source, Orientation=6), "a"), min_scale=min_scale
+    )
+    assert pixels.shape == (*shape, 3)
+    assert pixels.mean(axis=(0, 1)) == pytest.approx(source.mean(axis=(0, 1)), abs=2)
+
+
+def test_damaged_data_names_its_file():
+    with pytest.raises(UnreadableFrameError, match=r"bad\.jpg: .*damaged"):
+        decode_upright(frame_from_bytes(damaged_jpeg(), "bad.jpg"))

@@ -1,0 +1,103 @@
+"""The worker between real Kafka and real PostgreSQL. tests/app/test_stream.py adds Ray Serve."""
+
+import threading
+from contextlib import closing, contextmanager
+
+import pytest
+from kafka import KafkaConsumer, TopicPartition
+
+from maizewatch.core import topics
+from maizewatch.core.images import ImageStore
+from maizewatch.core.messages import rejection_of
+from maizewatch.core.store.database import Database
+from maizewatch.core.store.reader import all_observations
+from maizewatch.inference.analyzer import Analyzer
+from maizewatch.inference.worker import Worker
+from maizewatch.ingest.photo import frame_from_bytes
+from maizewatch.ingest.producer import FrameSender
+from tests.support.photos import damaged_jpeg, drone_photo
+
+
+@pytest.fixture
+def url(postgres):
+    return postgres.new_database()
+
+
+@pytest.fixture
+def database(settings, url):
+    with Database(settings.model_copy(update={"database_url": url})) as opened:
+        yield opened
+
+
+@pytest.fixture
+def sender(kafka, settings):
+    with FrameSender(kafka, ImageStore(settings)) as opened:
+        yield opened
+
+
+@contextmanager
+def working(kafka, settings, database):
+    """Gives an event that is set once a frame has been analysed."""
+    analyzer = Analyzer.from_settings(settings, threads=1)
+    stop, analysed = threading.Event(), threading.Event()
+
+    def analyse(frames):
+        analysed.set()
+        return analyzer.analyse(frames)
+
+    def work():
+        with Worker(kafka, analyse, database, ImageStore(settings), batch_size=4) as worker:
+            while not stop.is_set():
+                worker.step(stop)
+
+    thread = threading.Thread(target=work)
+    thread.start()
+    try:
+        yield analysed
+    finally:
+        stop.set()
+        thread.join()
+
+
+def send_flight(sender, count):
+    names = [f"{number}.jpg" for number in range(count)]
+    for number, name in enumerate(names):
+        sender.send(frame_from_bytes(drone_photo(east_m=number, size_wh=(320, 240)), name))
+    sender.flush()
+    return names
+
+
+def stored_names(database):
+    return [observation.capture.source for observation in all_observations(database)]
+
+
+def test_a_worker_stopped_during_an_outage_loses_nothing(
+    kafka, settings, database, sender, postgres, url
+):
+    names = send_flight(sender, 9)
+    with postgres.outage(url), working(kafka, settings, database) as analysed:
+        assert analysed.wait(120)
+    assert stored_names(database) == []
+
+    with working(kafka, settings, database):
+        assert sender.wait(lambda _: None) == []
+    assert stored_names(database) == names
+
+
+def test_bad_messages_become_dead_letters_and_the_rest_go_on(kafka, settings, database, sender):
+    with closing(topics.open_producer(kafka)) as producer:
+        for partition in producer.partitions_for(topics.FRAMES):
+            producer.send(topics.FRAMES, b"not ours", partition=partition).get()
+    sender.send(frame_from_bytes(damaged_jpeg(), "damaged.jpg"))
+    names = send_flight(sender, 3)
+    with working(kafka, settings, database):
+        (rejected,) = sender.wait(lambda _: None)
+    assert str(rejected) == "damaged.jpg: the image data is damaged or cut short"
+    assert stored_names(database) == names
+
+    options = {"auto_offset_reset": "earliest", "consumer_timeout_ms": 3000}
+    with closing(KafkaConsumer(bootstrap_servers=kafka, **options)) as reader:
+        reader.assign([TopicPartition(topics.DEAD_LETTERS, 0)])
+        letters = {letter.value: rejection_of(letter.headers).cause for letter in reader}
+    assert "expected message format" in letters[b"not ours"]
+    assert "damaged" in letters[damaged_jpeg()]

@@ -1,0 +1,102 @@
+"""Runs the `maizewatch` command as a user does."""
+
+import json
+import os
+import queue
+import signal
+import subprocess
+import sys
+import threading
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import psutil
+
+PATIENCE_S = 300
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + PATIENCE_S
+    while not condition():
+        assert time.monotonic() < deadline, "it never came true"
+        time.sleep(0.5)
+
+
+class Cli:
+    def __init__(self, home, program=None, **variables):
+        self.home = Path(home)
+        self.program = str(program or Path(sys.executable).with_name("maizewatch"))
+        outside = {k: v for k, v in os.environ.items() if not k.startswith("MAIZEWATCH_")}
+        no_screen = {k: v for k, v in outside.items() if "DISPLAY" not in k}
+        self.environment = no_screen | {"MAIZEWATCH_HOME": str(home), **variables}
+
+    def __call__(self, *arguments, status=0, cwd=None):
+        result = subprocess.run(
+            [self.program, *map(str, arguments)],
+            env=self.environment,
+            cwd=cwd,
+            capture_output=True,
+            text=True,
+            timeout=PATIENCE_S,
+        )
+        assert result.returncode == status, result.stderr
+        assert "Traceback" not in result.stderr, result.stderr
+        return result
+
+    def rows(self, *arguments, **options):
+        lines = self(*arguments, "--json", **options).stdout.splitlines()
+        return [json.loads(line) for line in lines]
+
+    @contextmanager
+    def running(self, *arguments, cwd=None):
+        process = subprocess.Popen(
+            [self.program, *map(str, arguments)],
+            env=self.environment,
+            cwd=cwd,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            start_new_session=True,
+        )
+        running = Running(process)
+        try:
+            yield running
+        finally:
+            running.interrupt()
+
+
+class Running:
+    """A command that serves until it is stopped."""
+
+    def __init__(self, process):
+        self.process = process
+        self.output = ""
+        self._lines = queue.Queue()
+        threading.Thread(target=self._read, daemon=True).start()
+
+    def _read(self):
+        with self.process.stdout as lines:
+            for line in lines:
+                self.output += line
+                self._lines.put(line)
+        self._lines.put(None)
+
+    def line_with(self, text):
+        while (line := self._lines.get(timeout=PATIENCE_S)) is not None:
+            if text in line:
+                return line
+        raise AssertionError(f"it ended without saying {text!r}:\n{self.output}")
+
+    def family(self):
+        own = psutil.Process(self.process.pid)
+        return [own, *own.children(recursive=True)]
+
+    def interrupt(self):
+        """Ctrl-C, as a terminal sends it: to the whole process group."""
+        if self.process.poll() is None:
+            os.killpg(self.process.pid, signal.SIGINT)
+        try:
+            return self.process.wait(90)
+        finally:
+            self.process.kill()

@@ -1,0 +1,98 @@
+"""Real PostgreSQL and Kafka: in containers where a Docker engine answers, and otherwise native."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+import uuid
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+
+import psycopg
+
+from maizewatch.stack.broker import local_broker
+from maizewatch.stack.processes import free_port
+
+PASSWORD = "not-for-logs"
+
+
+@cache
+def docker_answers():
+    docker = shutil.which("docker")
+    return bool(docker) and subprocess.run([docker, "info"], capture_output=True).returncode == 0
+
+
+class Postgres:
+    def __init__(self, host, port):
+        self._server = f"postgresql://maize:{PASSWORD}@{host}:{port}"
+
+    def new_database(self):
+        name = f"test_{uuid.uuid4().hex}"
+        self._execute(f"CREATE DATABASE {name}")
+        return f"{self._server}/{name}"
+
+    @contextmanager
+    def outage(self, url):
+        """Drops every connection to that database, and refuses new ones."""
+        name = url.rpartition("/")[2]
+        self._execute(f"ALTER DATABASE {name} ALLOW_CONNECTIONS false")
+        self._execute(
+            f"SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = '{name}'"
+        )
+        try:
+            yield
+        finally:
+            self._execute(f"ALTER DATABASE {name} ALLOW_CONNECTIONS true")
+
+    def _execute(self, statement):
+        with psycopg.connect(f"{self._server}/postgres", autocommit=True) as connection:
+            connection.execute(statement)
+
+
+def postgres_programs():
+    """The folder of the server's programs, which Debian keeps off PATH."""
+    debian = max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
+    initdb = shutil.which("initdb") or debian
+    return initdb and Path(initdb).resolve().parent
+
+
+@contextmanager
+def postgres(*, fsync=False):
+    if docker_answers():
+        from testcontainers.postgres import PostgresContainer
+
+        with PostgresContainer("postgres:17", username="maize", password=PASSWORD) as container:
+            yield Postgres(container.get_container_host_ip(), container.get_exposed_port(5432))
+        return
+
+    programs = postgres_programs()
+    user = "nobody" if os.geteuid() == 0 else None  # PostgreSQL will not run as root
+    with tempfile.TemporaryDirectory() as folder:
+        if user:
+            shutil.chown(folder, user)
+
+        def run(program, *arguments):
+            command = [programs / program, "-D", f"{folder}/data", *arguments]
+            subprocess.run(command, cwd=folder, user=user, check=True, stdout=subprocess.DEVNULL)
+
+        port = free_port()
+        options = f"-h 127.0.0.1 -p {port} -k {folder} -c fsync={fsync}"
+        run("initdb", "--username=maize", "--auth=trust", "--encoding=UTF8", "--no-locale", "-N")
+        run("pg_ctl", "start", "--wait", "--log", f"{folder}/log", "-o", options)
+        try:
+            yield Postgres("127.0.0.1", port)
+        finally:
+            run("pg_ctl", "stop", "--mode=immediate")
+
+
+@contextmanager
+def kafka(folder):
+    if docker_answers():
+        from testcontainers.kafka import KafkaContainer
+
+        with KafkaContainer().with_kraft() as container:
+            yield container.get_bootstrap_server()
+    else:
+        with local_broker(folder, print) as broker:
+            yield broker.address
