@@ -1,0 +1,1 @@
+"""Timings beside the fastest peer. `make bench` runs them; docs/performance.md has results."""
