@@ -55,4 +55,13 @@ def densities(connection: Connection, resolution: int, period: Period) -> list[C
         )
         for member, day, ground_m2, lesions in connection.execute(query)
     ]
-    return latest_visits(cells, is_known=lambda cell: cell.lesions_per_m2 is not None)
+    return latest_visits(cells, _supersedes)
+
+
+def _supersedes(later: CellDensity, earlier: CellDensity) -> bool:
+    """A flight that clips a cell's clean corner must not erase the outbreak in it."""
+    if later.lesions_per_m2 is None or earlier.lesions_per_m2 is None:
+        return earlier.lesions_per_m2 is None
+    return (
+        later.lesions_per_m2 >= earlier.lesions_per_m2 or 2 * later.ground_m2 >= earlier.ground_m2
+    )

@@ -50,4 +50,9 @@ def sightings(connection: Connection, resolution: int, period: Period) -> list[C
             count
         )
     cells = [CellSightings(cell, day, photos) for (cell, day), photos in visits.items()]
-    return latest_visits(cells, is_known=lambda cell: cell.verdict is not None)
+    return latest_visits(cells, lambda later, earlier: _weight(later) >= _weight(earlier))
+
+
+def _weight(cell: CellSightings) -> int:
+    """Lesions do not heal, so a healthy leaf today does not undo a diseased one last week."""
+    return {None: 0, Diagnosis.HEALTHY: 1}.get(cell.verdict, 2)

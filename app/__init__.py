@@ -14,7 +14,7 @@ telemetry.opt_out()
 
 
 def scan(
-    paths: Iterable[Path | str], settings: Settings | None = None
+    paths: Iterable[Path | str] | Path | str, settings: Settings | None = None
 ) -> Iterator[Observation | UnreadableFrameError]:
     """Analyse photos and folders into the database, as the iterator is consumed.
 
@@ -24,6 +24,6 @@ def scan(
     from maizewatch.ingest.discovery import find_photos
     from maizewatch.pipeline import analyse_files
 
-    listing = find_photos(map(Path, [paths] if isinstance(paths, str) else paths))
+    listing = find_photos(map(Path, [paths] if isinstance(paths, str | Path) else paths))
     yield from listing.problems
     yield from analyse_files(listing.photos, settings or Settings.load())

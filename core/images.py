@@ -38,7 +38,7 @@ class ImageStore:
                 return Frame(capture, self._files.cat_file(self._path(capture)))
             except FileNotFoundError as error:
                 # A store that has vanished, as an unmounted disk does, is an outage.
-                if not self._files.exists(self._root):
+                if not self._files.exists(f"{self._root}/{LAYOUT}"):
                     raise
                 cause = f"its file is not in the image store at {self._root}"
                 raise UnreadableFrameError(capture.source, cause) from error

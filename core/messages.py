@@ -32,10 +32,15 @@ class Rejection(Record):
     offset: int
 
 
-def pack(frame: Frame, images: ImageStore) -> Message:
+def pack(frame: Frame, images: ImageStore | None) -> Message:
     """A large frame goes to the image store, and its message has an empty value."""
     inline = len(frame.encoded) <= MAX_INLINE_BYTES
     if not inline:
+        if images is None:
+            raise UnreadableFrameError(
+                frame.capture.source,
+                "too large for a Kafka message: name the workers' own store with --image-store",
+            )
         images.put(frame)
     headers = [
         ("format", str(FORMAT).encode()),

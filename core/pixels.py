@@ -1,18 +1,19 @@
 """The one place where a frame is decoded, so that boxes and display share the same pixels."""
 
+import re
+from functools import partial
+
 import cv2
 import numpy as np
+import simplejpeg
 
 from maizewatch.core.arrays import Pixels
 from maizewatch.core.errors import UnreadableFrameError
 from maizewatch.core.records import Frame
 
-# JPEG decodes several times faster at these reductions.
-_REDUCTIONS = {
-    8: cv2.IMREAD_REDUCED_GRAYSCALE_8,
-    4: cv2.IMREAD_REDUCED_GRAYSCALE_4,
-    2: cv2.IMREAD_REDUCED_GRAYSCALE_2,
-}
+_JPEG_REDUCTIONS = (8, 4, 2, 1)
+# Those of libjpeg's warnings that mean lost pixels. The rest are quirks that real cameras have.
+_DATA_LOST = re.compile(r"[Pp]remature end|bad \w+ code|instead of RST")
 # EXIF orientation: whether to swap rows and columns, and then cv2.flip's code.
 _UPRIGHTING = {
     1: (False, None),
@@ -29,21 +30,42 @@ _UPRIGHTING = {
 def decode_upright(frame: Frame, *, min_scale: float = 1.0) -> Pixels:
     """The frame's pixels, at full size or at any scale down to `min_scale` that is quicker."""
     capture = frame.capture
-    is_jpeg = frame.encoded.startswith(b"\xff\xd8")  # OpenCV shrinks other formats with aliasing
-    reduction = next((n for n in _REDUCTIONS if is_jpeg and n * min_scale <= 1), 1)
-    # The "grayscale" constants are the bare reduction bits; the colour flag still holds.
-    flags = cv2.IMREAD_COLOR_RGB | cv2.IMREAD_IGNORE_ORIENTATION | _REDUCTIONS.get(reduction, 0)
-    pixels = cv2.imdecode(np.frombuffer(frame.encoded, np.uint8), flags) if frame.encoded else None
-    if pixels is None:
-        raise UnreadableFrameError(capture.source, "the image data is damaged or cut short")
-
+    is_jpeg = frame.encoded.startswith(b"\xff\xd8")
+    reduction = next((n for n in _JPEG_REDUCTIONS if is_jpeg and n * min_scale <= 1), 1)
+    width, height = (-(-side // reduction) for side in capture.size_wh)
     transpose, flip = _UPRIGHTING[capture.orientation]
+    stored_wh = (height, width) if transpose else (width, height)
+    try:
+        pixels = _decode_jpeg(frame.encoded, stored_wh) if is_jpeg else _decode_other(frame.encoded)
+    except (ValueError, cv2.error) as error:
+        cause = "the image data is damaged or cut short"
+        raise UnreadableFrameError(capture.source, cause) from error
+
     if transpose:
-        pixels = cv2.transpose(pixels)
+        pixels = np.asarray(cv2.transpose(pixels))
     if flip is not None:
-        pixels = cv2.flip(pixels, flip)
-    if pixels.shape[:2] != (-(-capture.height // reduction), -(-capture.width // reduction)):
+        pixels = np.asarray(cv2.flip(pixels, flip))
+    if pixels.shape[:2] != (height, width):
         raise UnreadableFrameError(capture.source, "the image is not of the size that it claims")
+    return pixels
+
+
+def _decode_jpeg(encoded: bytes, size_wh: tuple[int, int]) -> Pixels:
+    """OpenCV would fill lost data with grey and say nothing, and grey would count as clean."""
+    decode = partial(simplejpeg.decode_jpeg, encoded, min_width=size_wh[0], min_height=size_wh[1])
+    try:
+        return np.asarray(decode(strict=True))
+    except ValueError as error:
+        if _DATA_LOST.search(str(error)):
+            raise
+        return np.asarray(decode(strict=False))
+
+
+def _decode_other(encoded: bytes) -> Pixels:
+    flags = cv2.IMREAD_COLOR_RGB | cv2.IMREAD_IGNORE_ORIENTATION
+    pixels = cv2.imdecode(np.frombuffer(encoded, np.uint8), flags)
+    if pixels is None:
+        raise ValueError("OpenCV cannot decode it")
     return np.asarray(pixels)
 
 

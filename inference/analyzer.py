@@ -3,6 +3,8 @@
 import threading
 from collections.abc import Sequence
 from functools import partial
+from itertools import compress
+from statistics import mode
 
 import numpy as np
 
@@ -16,7 +18,7 @@ from maizewatch.inference.bundle import Bundle, Role
 from maizewatch.inference.canopy import CanopyDetector
 from maizewatch.inference.leaf import LeafClassifier, LeafDetector, leaf_findings
 from maizewatch.inference.outcomes import Outcome
-from maizewatch.inference.quality import canopy_fault, leaf_fault
+from maizewatch.inference.quality import MIN_SIDE_PX, Fault, fault_of, faults_at
 from maizewatch.inference.runtimes import Network, Runtime, choose_runtime
 from maizewatch.inference.survey import Survey
 
@@ -79,19 +81,15 @@ class Analyzer:
         """The findings, or the pixels of a leaf view that is to join the batch."""
         capture = frame.capture
         if not capture.true_colour:
-            return Findings(
-                view=View.CANOPY if capture.pose else View.LEAF,
-                status=Status.NOT_TRUE_COLOUR,
-                message="a grey, thermal or near-infrared picture; the models need true colour",
-            )
+            return _refusal(View.CANOPY if capture.pose else View.LEAF, Fault.GREY)
         if capture.pose:
             return self._assess_canopy(frame, capture.pose)
+        if min(capture.size_wh) < MIN_SIDE_PX:
+            return _refusal(View.LEAF, Fault.TOO_SMALL)
         size = self._leaf_detector.card.size_px
         pixels = decode_upright(frame, min_scale=size / min(capture.size_wh))
         pixels = resize(pixels, (size, size))
-        if fault := leaf_fault(pixels, capture.size_wh):
-            return _poor_image(View.LEAF, fault)
-        return pixels
+        return _refusal(View.LEAF, fault) if (fault := fault_of(pixels)) else pixels
 
     def _assess_canopy(self, frame: Frame, pose: CameraPose) -> Findings:
         capture = frame.capture
@@ -111,8 +109,12 @@ class Analyzer:
         pixels = decode_upright(frame, min_scale=survey.scale)
         width, height = np.ceil(np.multiply(capture.size_wh, survey.scale)).astype(int).tolist()
         pixels = resize(pixels, (width, height))
-        if fault := canopy_fault(pixels):
-            return _poor_image(View.CANOPY, fault)
+        blocks, middles = zip(*survey.blocks(), strict=True)
+        faults = faults_at(pixels, np.array(middles) * survey.scale)
+        if 2 * faults.count(None) < len(faults):
+            return _refusal(View.CANOPY, mode(filter(None, faults)))
+        survey = survey.without(compress(blocks, faults))
+
         found = self._canopy_detector.find(pixels, self._min_score)
         # Without a heading, nothing in the picture can be placed.
         origin = None if pose.yaw_deg is None else capture.position
@@ -131,6 +133,9 @@ class Analyzer:
         return Observation(capture=frame.capture, model=self.bundle.version, findings=result)
 
 
-def _poor_image(view: View, fault: str) -> Findings:
+def _refusal(view: View, fault: Fault) -> Findings:
+    if fault is Fault.GREY:
+        message = "a grey, thermal or near-infrared picture; the models need true colour"
+        return Findings(view=view, status=Status.NOT_TRUE_COLOUR, message=message)
     message = f"the picture is {fault}; take it again"
     return Findings(view=view, status=Status.POOR_IMAGE, message=message)

@@ -8,7 +8,6 @@ from typing import Any
 from ray import serve
 from ray.exceptions import RayError, RayTaskError
 from ray.serve.exceptions import RayServeException
-from ray.serve.handle import DeploymentHandle
 
 from maizewatch.core.errors import ServiceUnavailableError, UnreadableFrameError
 from maizewatch.core.records import Frame
@@ -26,6 +25,10 @@ def _replica_class(batch_size: int, threads: int) -> type:
         def __init__(self, settings: Settings) -> None:
             self._analyzer = Analyzer.from_settings(settings, threads)
             self._analyzer.warm_up()
+
+        async def check(self) -> tuple[None]:
+            await asyncio.to_thread(self._analyzer.warm_up)
+            return (None,)
 
         @serve.batch(
             max_batch_size=batch_size,
@@ -64,7 +67,7 @@ class Replicas:
         # A filter, because Serve sets this logger's level back to INFO.
         logging.getLogger("ray.serve").addFilter(lambda record: record.levelno >= logging.WARNING)
         serve.start(proxy_location="Disabled", logging_config=logging_config)
-        self._handle: DeploymentHandle[Any] = serve.run(
+        self._handle: Any = serve.run(
             deployment.bind(settings),
             name="maizewatch",
             route_prefix=None,
@@ -85,7 +88,9 @@ class Replicas:
         result = _result(self._handle.remote(frame))
         if not isinstance(result, RayTaskError):
             return result
-        if isinstance(result.cause, MemoryError | OSError):
+        # The frame is to blame only if the replica can still analyse a blank one.
+        is_broken = isinstance(_result(self._handle.check.remote()), RayTaskError)
+        if is_broken or isinstance(result.cause, MemoryError | OSError):
             raise ServiceUnavailableError(f"a replica is in trouble: {result.cause!r}")
         cause = f"its analysis fails: {result.cause!r:.300}"
         return UnreadableFrameError(frame.capture.source, cause)

@@ -1,7 +1,9 @@
 """Which ground a canopy frame shows finely enough, and where on the map its lesions lie."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -17,6 +19,9 @@ MAX_GSD_MM = 4.0  # a blight lesion is 13–19 mm wide, and needs about four pix
 MIN_GSD_SHARE = 0.65  # of the detector's own scale: on finer pixels, lesions are too large for it
 STEPS_PER_HALVING = 2
 PATCHES_ACROSS = 32
+BLOCKS_ACROSS = 5
+
+Block = tuple[slice, slice]
 
 
 @dataclass(frozen=True)
@@ -48,6 +53,23 @@ class Survey:
     def typical_gsd_mm(self) -> float | None:
         ground = self.gsd_mm[self.seen if self.seen.any() else np.isfinite(self.gsd_mm)]
         return round(float(np.median(ground)), 2) if ground.size else None
+
+    def blocks(self) -> list[tuple[Block, Floats]]:
+        """Large blocks of patches, each with the middle of its seen ground, to check for faults."""
+        step = -(-PATCHES_ACROSS // BLOCKS_ACROSS)
+        corners = product(*(range(0, extent, step) for extent in self.seen.shape))
+        blocks = [np.s_[row : row + step, column : column + step] for row, column in corners]
+        return [
+            (block, self.centres_xy[block][self.seen[block]].mean(axis=0))
+            for block in blocks
+            if self.seen[block].any()
+        ]
+
+    def without(self, blocks: Iterable[Block]) -> "Survey":
+        seen = self.seen.copy()
+        for block in blocks:
+            seen[block] = False
+        return replace(self, seen=seen)
 
     def advice(self) -> str:
         """For a frame of which nothing is seen."""

@@ -5,8 +5,9 @@ may come again, and then its rows are replaced, not doubled.
 """
 
 import logging
-import threading
+import math
 import time
+from collections.abc import Callable
 from contextlib import closing
 from typing import Any, Self
 
@@ -39,7 +40,7 @@ class Worker:
     ) -> None:
         self._address, self._analyse = address, analyse
         self._database, self._images = database, images
-        self._trimmed_at = -float(TRIM_EVERY_S)
+        self._trimmed_at = -math.inf
         images.create()
         topics.create_topics(address)
         with topics.broker_outages(address):
@@ -62,30 +63,20 @@ class Worker:
         self._consumer.close(autocommit=False, timeout_ms=5000)
         self._producer.close(timeout=5)
 
-    def step(self, stop: threading.Event) -> None:
-        """Deal with the frames that are waiting, or wait a moment for some."""
-        try:
-            batches = self._consumer.poll(timeout_ms=300)
-            records = [record for batch in batches.values() for record in batch]
-            if records and self._settle_patiently(records, stop):
-                self._consumer.commit(timeout_ms=topics.TIMEOUT_MS)
-                self._trim()
-        except KafkaError as error:
-            # All that was polled is settled, so at worst it comes again.
-            log.warning("the Kafka broker at %s: %s; carrying on", self._address, error)
-            stop.wait(RETRY_WAIT_S)
-
-    def _settle_patiently(self, records: list[Any], stop: threading.Event) -> bool:
-        """An outage is waited out for however long it lasts. False if stopped first."""
-        while True:
+    def run(self, keep_going: Callable[[], bool]) -> None:
+        """`keep_going` is asked between batches, and all through an outage."""
+        held: list[Any] = []  # polled and not yet settled: an outage is waited out, however long
+        while keep_going():
             try:
-                self._settle(records)
-            except ServiceUnavailableError as error:
+                held = held or [r for part in self._consumer.poll(300).values() for r in part]
+                if held:
+                    self._settle(held)
+                    held = []
+                    self._consumer.commit(timeout_ms=topics.TIMEOUT_MS)
+                    self._trim()
+            except (ServiceUnavailableError, KafkaError) as error:
                 log.warning("%s; trying again in %d s", error, RETRY_WAIT_S)
-                if stop.wait(RETRY_WAIT_S):
-                    return False
-            else:
-                return True
+                time.sleep(RETRY_WAIT_S)
 
     def _settle(self, records: list[Any]) -> None:
         outcomes = analyse_each(records, lambda r: unpack(_message(r), self._images), self._analyse)
@@ -99,8 +90,7 @@ class Worker:
             source=error.source, cause=error.cause, partition=record.partition, offset=record.offset
         )
         letter = as_dead_letter(_message(record), rejection)
-        with topics.broker_outages(self._address):
-            topics.publish(self._producer, topics.DEAD_LETTERS, letter).get()
+        topics.publish(self._producer, topics.DEAD_LETTERS, letter).get()
         log.warning("dead letter: %s", error)
 
     def _trim(self) -> None:

@@ -20,7 +20,8 @@ _DEAD_LETTERS = TopicPartition(topics.DEAD_LETTERS, 0)
 
 
 class FrameSender:
-    def __init__(self, address: str, images: ImageStore) -> None:
+    def __init__(self, address: str, images: ImageStore | None) -> None:
+        """`images` is None where no store is known that the workers can read."""
         self._address, self._images = address, images
         self._in_flight: deque[Any] = deque()
         self._offsets: dict[int, set[int]] = defaultdict(set)  # acknowledged, by partition

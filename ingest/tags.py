@@ -25,7 +25,8 @@ class Tags:
 
     @classmethod
     def of(cls, image: Image.Image) -> "Tags":
-        return cls(_exif(image) | parse_xmp(image.info.get("xmp") or b""))
+        packet = image.info.get("xmp") or b""  # text, where a PNG has a comment of that name
+        return cls(_exif(image) | parse_xmp(packet.encode() if isinstance(packet, str) else packet))
 
     def text(self, *names: str) -> str | None:
         for name in names:

@@ -71,7 +71,9 @@ def run_job(
         raise MaizewatchError(f"{workers} workers need a GPU each, and this machine has {gpus}")
     # Workers ask for a sliver of a CPU, or Ray would wait for ever where they outnumber cores.
     resources = {"CPU": 1 / workers, "GPU": 1 if gpus else 0}
-    fingerprint = hashlib.sha256(repr((plan, workers, Collection(plan.data).listing())).encode()).hexdigest()[:8]
+    fingerprint = hashlib.sha256(
+        repr((plan, workers, Collection(plan.data).listing())).encode()
+    ).hexdigest()[:8]
     with tempfile.TemporaryDirectory() as meeting_folder, _relayed(narrate) as tell:
         trainer = TorchTrainer(
             lambda: _work(plan, initial_weights, threads, tell),

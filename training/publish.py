@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import onnx
+from filelock import FileLock
 
 from maizewatch.inference.bundle import (
     MANIFEST_FILE,
@@ -38,20 +39,26 @@ QUANTISATION_SIZE_PX = 256
 
 
 def publish(plan: Plan, weights: Path, command: str, base: Bundle, out: Path) -> Bundle:
-    """Write a bundle to `out` that is `base` with this one network replaced."""
+    """Put this network into the bundle at `out`, which starts as a copy of `base` if it is new."""
     role = RECIPES[plan.architecture].role
+    out.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as temporary:
-        work = Path(temporary)
-        card = package_network(plan, weights, command, work)
-        for other in set(Role) - {role}:
-            for path in (weights_path, onnx_path):
-                shutil.copyfile(path(base.folder, other), path(work, other))
-        manifest = Manifest.model_validate(dict(base.manifest) | {role.value: card})
-        (work / MANIFEST_FILE).write_text(manifest.model_dump_json(indent=2) + "\n", "utf-8")
-        out.mkdir(parents=True, exist_ok=True)
-        for file in work.iterdir():
-            shutil.copyfile(file, out / file.name)
-    return Bundle.open(out)
+        card = package_network(plan, weights, command, Path(temporary))
+        # Another job may have written its network here while this one trained.
+        with FileLock(out.absolute().with_name(f".{out.absolute().name}.lock")):
+            if not (out / MANIFEST_FILE).exists():
+                for kept in Role:
+                    _copy_network(kept, base.folder, out)
+                shutil.copyfile(base.folder / MANIFEST_FILE, out / MANIFEST_FILE)
+            manifest = Manifest.model_validate(dict(Bundle.open(out).manifest) | {role.value: card})
+            _copy_network(role, Path(temporary), out)
+            (out / MANIFEST_FILE).write_text(manifest.model_dump_json(indent=2) + "\n", "utf-8")
+            return Bundle.open(out)
+
+
+def _copy_network(role: Role, source: Path, target: Path) -> None:
+    for path in (weights_path, onnx_path):
+        shutil.copyfile(path(source, role), path(target, role))
 
 
 def package_network(plan: Plan, weights: Path, command: str, folder: Path) -> NetworkCard:

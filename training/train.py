@@ -26,7 +26,7 @@ def train(
     workers: int,
     threads: int,
 ) -> Bundle:
-    """The new bundle is `base` with the plan's network trained afresh. `runs` keeps checkpoints."""
+    """Train the plan's network afresh, and publish it. `runs` keeps the checkpoints."""
     if (
         out.exists()
         and not (out / MANIFEST_FILE).exists()

@@ -20,15 +20,13 @@ def send(
     Example: maizewatch send flight/ --wait
     """
     require_extra("send", "kafka")
-    from maizewatch.core.images import ImageStore
     from maizewatch.ingest.photo import read_photo
     from maizewatch.ingest.producer import FrameSender
     from maizewatch.stack.presence import locate_stack
 
     listing = list_photos(paths)
-    address, settings = locate_stack(settings)
     sent, unreadable, rejected = 0, len(listing.problems), []
-    with FrameSender(address, ImageStore(settings)) as sender, progress_bar() as progress:
+    with FrameSender(*locate_stack(settings)) as sender, progress_bar() as progress:
         for path in progress.track(listing.photos, description="Sending"):
             try:
                 sender.send(read_photo(path))

@@ -31,7 +31,7 @@ def _add_command(kind: str, default_architecture: str, others: str) -> None:
         out: Annotated[Path | None, typer.Option(help="Default: `models/trained` in home.")] = None,
     ) -> None:
         require_extra("train", *TRAIN_PACKAGES)
-        from maizewatch.inference.bundle import MANIFEST_FILE, Bundle
+        from maizewatch.inference.bundle import Bundle
         from maizewatch.inference.runtimes import count_cores
         from maizewatch.training.loop import Plan
         from maizewatch.training.recipes import RECIPES
@@ -42,9 +42,7 @@ def _add_command(kind: str, default_architecture: str, others: str) -> None:
             raise MaizewatchError(f"--architecture {architecture}: expected {', '.join(recipes)}")
         recipe = recipes[architecture]
         out = out or settings.private_home() / "models" / "trained"
-        # A second network goes in beside the first.
-        exists = (out / MANIFEST_FILE).exists()
-        base = Bundle.open(out) if exists else Bundle.find(settings.models, settings.home)
+        base = Bundle.find(settings.models, settings.home)
         plan = Plan(architecture, data.resolve(), epochs or recipe.epochs, epoch_size)
         threads = threads or max(1, count_cores() // workers)
         runs = settings.private_home() / "runs"

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from filelock import FileLock, Timeout
 
 from maizewatch.core.errors import MaizewatchError
+from maizewatch.core.images import ImageStore
 from maizewatch.core.settings import Settings
 
 LOCK_FILE = "up.lock"
@@ -28,18 +29,21 @@ def announced(settings: Settings, address: str) -> Iterator[None]:
         notice.unlink(missing_ok=True)
 
 
-def locate_stack(settings: Settings) -> tuple[str, Settings]:
-    """The broker's address, and settings whose image store the workers can read."""
+def locate_stack(settings: Settings) -> tuple[str, ImageStore | None]:
+    """The broker's address, and the image store that its workers read, if that is known."""
     notice = settings.home / _NOTICE_FILE
     running = json.loads(notice.read_text()) if notice.exists() and _is_up(settings) else None
     if running and settings.kafka in (None, running["kafka"]):
-        return running["kafka"], settings.model_copy(update={"image_store": running["image_store"]})
+        theirs = settings.model_copy(update={"image_store": running["image_store"]})
+        return running["kafka"], ImageStore(theirs)
     if settings.kafka is None:
         raise MaizewatchError(
             f"`maizewatch up` is not running in {settings.home}: start it and wait for `ready`, "
             "or name a broker with --kafka. `maizewatch scan` needs neither."
         )
-    return settings.kafka, settings
+    # Workers on another machine cannot read the default store, which is in this one's home.
+    is_here = settings.kafka.startswith(("127.", "localhost:", "[::1]:"))
+    return settings.kafka, ImageStore(settings) if is_here or settings.image_store else None
 
 
 def _is_up(settings: Settings) -> bool:

@@ -49,8 +49,11 @@ def run_system(
         start(announced(settings, address))
         announce(f"ready: map {dashboard.address}, Kafka {address}, database {database.name}")
         narrate("Send photos with `maizewatch send FOLDER`. Press Ctrl-C to stop.")
-        while not stop.is_set():
-            worker.step(stop)
+
+        def keep_going() -> bool:
             for service in services:
                 service.check()
+            return not stop.is_set()
+
+        worker.run(keep_going)
         narrate("Stopping")

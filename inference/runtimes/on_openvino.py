@@ -37,11 +37,13 @@ class OpenVinoRuntime:
         return self.compile(onnx_path(bundle.folder, role))
 
     def compile(self, onnx: Path) -> Network:
+        original = self._core.read_model(onnx)
+
         # For each shape apart: dynamic INT8 models are reported to crash on CPUs with AMX
         # (github.com/openvinotoolkit/openvino/issues/37577).
         @lru_cache(SHAPES_KEPT)
         def compiled_for(shape: tuple[int, ...]) -> Any:
-            model = self._core.read_model(onnx)
+            model = original.clone()
             model.reshape([1, *shape])
             return self._core.compile_model(model, "CPU", self._config)
 

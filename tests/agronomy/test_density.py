@@ -53,6 +53,17 @@ def test_days_are_never_pooled_and_a_sliver_is_unknown(database, period, rate):
     assert mapped(database, batch, period)[CELL][0] == rate
 
 
+@pytest.mark.parametrize(
+    ("area", "lesions", "rate"),
+    [(2.5, 0, 2), (2.5, 10, 4), (6, 0, 0)],
+)
+def test_a_later_flight_erases_an_outbreak_only_if_it_saw_enough(database, area, lesions, rate):
+    outbreak = seen("whole", (HERE, 6, 12), (NEARBY, 6, 12), day=1)
+    assert (
+        mapped(database, [outbreak, seen("corner", (HERE, area, lesions), day=9)])[CELL][0] == rate
+    )
+
+
 def test_a_cells_photos_are_that_days_with_the_worst_first(database):
     batch = [seen("few", (HERE, 6, 1), (ELSEWHERE, 6, 50)), seen("many", (NEARBY, 6, 9))]
     batch += [seen("none", (HERE, 6, 0)), seen("far", (ELSEWHERE, 6, 70))]

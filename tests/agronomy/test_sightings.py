@@ -35,6 +35,16 @@ def test_a_cell_shows_its_commonest_ailment_and_is_never_healthy_by_default(
     assert (cell.verdict, cell.photos.total()) == (verdict, len(diagnoses))
 
 
+@pytest.mark.parametrize(("later", "verdict"), [("2026-07-08", "rust"), ("2027-07-01", "healthy")])
+def test_a_healthy_leaf_undoes_only_a_stale_sighting(database, later, verdict):
+    visits = {"rust": "2026-07-01", "healthy": later}
+    write_observations(
+        database, [photo(d, d, PLACED | {"captured_at": t}) for d, t in visits.items()]
+    )
+    with database.transaction() as connection:
+        assert [cell.verdict for cell in sightings(connection, 12, "latest")] == [verdict]
+
+
 def test_photos_without_a_position_are_listed_and_counted(database):
     batch = [photo("a", "healthy", {}), photo("b", "rust", {}), photo("c", None)]
     write_observations(database, batch)

@@ -6,6 +6,7 @@ from maizewatch.core.errors import ServiceUnavailableError, UnreadableFrameError
 from maizewatch.core.images import ImageStore
 from maizewatch.core.messages import MAX_INLINE_BYTES, pack, unpack
 from maizewatch.ingest.photo import frame_from_bytes
+from maizewatch.stack.presence import locate_stack
 from tests.support.photos import drone_photo, encode, noise
 
 
@@ -34,9 +35,16 @@ def test_a_large_frame_travels_by_reference(images, large):
     assert unpack(message, images) == large
 
 
+def test_a_large_frame_is_not_sent_where_the_workers_could_not_fetch_it(large, settings):
+    _, images = locate_stack(settings.model_copy(update={"kafka": "broker.invalid:9092"}))
+    with pytest.raises(UnreadableFrameError, match="--image-store"):
+        pack(large, images)
+
+
 def test_a_missing_store_is_an_outage_but_a_missing_file_is_not(images, large, settings, tmp_path):
     message = pack(large, images)
     elsewhere = ImageStore(settings.model_copy(update={"image_store": str(tmp_path / "other")}))
+    (tmp_path / "other").mkdir()  # as the mount point of an unmounted disk is
     with pytest.raises(ServiceUnavailableError, match="image store"):
         unpack(message, elsewhere)
     elsewhere.create()

@@ -32,6 +32,21 @@ def test_a_reduced_decode_is_upright_in_colour_and_large_enough(min_scale, shape
     assert pixels.mean(axis=(0, 1)) == pytest.approx(source.mean(axis=(0, 1)), abs=2)
 
 
-def test_damaged_data_names_its_file():
+@pytest.mark.parametrize(
+    "photo",
+    [
+        damaged_jpeg,
+        lambda: encode()[:-9000] + b"\xff\xd9",
+        lambda: encode()[:-9000] + bytes(300) + encode()[-2000:],
+    ],
+)
+def test_lost_data_is_refused_even_where_the_file_ends_properly(photo):
     with pytest.raises(UnreadableFrameError, match=r"bad\.jpg: .*damaged"):
-        decode_upright(frame_from_bytes(damaged_jpeg(), "bad.jpg"))
+        decode_upright(frame_from_bytes(photo(), "bad.jpg"))
+
+
+def test_a_cameras_harmless_padding_is_no_fault():
+    padded, plain = (
+        frame_from_bytes(encode()[:-2] + pad + b"\xff\xd9", "a") for pad in (bytes(40), b"")
+    )
+    assert np.array_equal(decode_upright(padded), decode_upright(plain))

@@ -65,6 +65,7 @@ def test_simulated_lesions_are_found_at_their_places_on_the_ground(analyzer, yaw
         (lambda: encode(np.full((300, 400, 3), 255, np.uint8)), "poor_image", "overexposed"),
         (lambda: encode(noise((1, 1))), "poor_image", "too small"),
         (lambda: encode(leafy()[..., 1]), "not_true_colour", "grey"),
+        (lambda: from_the_air(leafy()[..., [1, 1, 1]], **HOVERING), "not_true_colour", "grey"),
     ],
 )
 def test_what_cannot_be_judged_is_unknown_and_not_clean(analyzer, photo, status, message):
@@ -73,6 +74,17 @@ def test_what_cannot_be_judged_is_unknown_and_not_clean(analyzer, photo, status,
     assert message in findings.message
     assert (findings.diagnosis, findings.lesions, findings.area_seen_m2) == (None, None, None)
     assert findings.coverage == ()
+
+
+@pytest.mark.parametrize("spoil", [np.zeros_like, lambda part: cv2.blur(part, (25, 25))])
+def test_a_spoilt_part_of_a_frame_is_not_counted_as_clean_ground(analyzer, spoil):
+    pixels = render(BLIGHTED_FARM, Viewpoint(20, 20, size_wh=(2400, 1800))).pixels
+    pose = HOVERING | {"RelativeAltitude": 11}
+    whole = findings_of(analyzer, from_the_air(pixels, **pose))
+    pixels[:, :1000] = spoil(pixels[:, :1000])
+    spoilt = findings_of(analyzer, from_the_air(pixels, **pose))
+    assert spoilt.area_seen_m2 / whole.area_seen_m2 == pytest.approx(0.58, abs=0.05)
+    assert spoilt.lesions_per_m2 == pytest.approx(whole.lesions_per_m2, rel=0.2)
 
 
 def test_without_a_heading_lesions_are_counted_but_not_placed(analyzer):

@@ -47,8 +47,7 @@ def working(kafka, settings, database):
 
     def work():
         with Worker(kafka, analyse, database, ImageStore(settings), batch_size=4) as worker:
-            while not stop.is_set():
-                worker.step(stop)
+            worker.run(lambda: not stop.is_set())
 
     thread = threading.Thread(target=work)
     thread.start()

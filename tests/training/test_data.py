@@ -1,3 +1,4 @@
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given
@@ -6,7 +7,7 @@ from hypothesis import strategies as st
 from maizewatch.core.errors import MaizewatchError
 from maizewatch.training.data.augment import random_framing
 from maizewatch.training.data.canopy_lesions import blight_cuttings, paste_on_leaves
-from maizewatch.training.data.collection import Collection, read_rgb
+from maizewatch.training.data.collection import Collection
 from maizewatch.training.data.leaf_lesions import component_boxes
 from maizewatch.training.data.samples import DrawnSamples
 from maizewatch.training.recipes import RECIPES
@@ -40,7 +41,7 @@ def test_a_pasted_lesion_is_where_its_box_says(drawn_collection):
 
 def test_validation_canopy_is_kept_from_training(drawn_collection):
     (train,), (val,) = (Collection(drawn_collection).canopies(split) for split in ("train", "val"))
-    whole = read_rgb(drawn_collection / "flights/full_size/train/a.jpg")
+    whole = cv2.imread(f"{drawn_collection}/flights/full_size/train/a.jpg", cv2.IMREAD_COLOR_RGB)
     assert np.array_equal(np.vstack([train, val]), whole)
 
 

@@ -11,10 +11,12 @@ import numpy as np
 from maizewatch.core.arrays import Floats, Pixels
 from maizewatch.core.diagnosis import Diagnosis
 from maizewatch.core.errors import MaizewatchError
+from maizewatch.core.pixels import resize
 
 Split = Literal["train", "val", "test"]
 
 CANOPY_VAL_SHARE = 0.2
+CLOSE_UP_PX = 800
 
 
 @dataclass(frozen=True)
@@ -70,8 +72,8 @@ class Collection:
         There are few, so the bottom of each training frame is kept from training as `val`.
         """
         if split == "test":
-            return [read_rgb(path) for path in self._images("flights/full_size/test")]
-        frames = [read_rgb(path) for path in self._images("flights/full_size/train")]
+            return [_read_whole(path) for path in self._images("flights/full_size/test")]
+        frames = [_read_whole(path) for path in self._images("flights/full_size/train")]
         parts = [np.split(f, [round(len(f) * (1 - CANOPY_VAL_SHARE))]) for f in frames]
         return [top if split == "train" else bottom for top, bottom in parts]
 
@@ -93,11 +95,19 @@ class Collection:
         return paths
 
 
-@lru_cache(maxsize=6000)
+@lru_cache(maxsize=5000)
 def read_rgb(path: Path) -> Pixels:
-    """The image's pixels, shared between callers and therefore read-only."""
+    """A close-up, shrunk to what samples need. It is shared between callers, and so read-only."""
+    pixels = _read_whole(path)
+    if (scale := CLOSE_UP_PX / max(pixels.shape)) < 1:
+        height, width = (max(1, round(side * scale)) for side in pixels.shape[:2])
+        pixels = resize(pixels, (width, height))
+    pixels.flags.writeable = False
+    return pixels
+
+
+def _read_whole(path: Path) -> Pixels:
     pixels = cv2.imread(str(path), cv2.IMREAD_COLOR_RGB)
     if pixels is None:
         raise MaizewatchError(f"{path}: missing, or not a readable image")
-    pixels.flags.writeable = False
     return np.asarray(pixels, np.uint8)
