@@ -126,10 +126,15 @@ def test_adversarial_noise_beats_random_noise_even_under_mixed_precision():
     assert kl_divergence(clean, attacked) > 10 * kl_divergence(clean, shaken)
 
 
-def test_the_adversarial_passes_leave_batch_norm_and_modes_as_they_were():
-    network = catalog.build("multipath")
-    network[0].eval()
-    before, modes = copy.deepcopy(network.state_dict()), [m.training for m in network.modules()]
-    virtual_adversarial_loss(network, torch.rand(2, 3, 64, 64)).backward()
-    torch.testing.assert_close(network.state_dict(), before, rtol=0, atol=0)
-    assert [module.training for module in network.modules()] == modes
+def test_the_adversarial_passes_neither_move_nor_use_batch_norms_running_statistics():
+    network, images = catalog.build("multipath"), torch.rand(2, 3, 64, 64)
+    losses = []
+    for mean in (0, 5):
+        network[0][1].running_mean.fill_(mean)
+        before = copy.deepcopy(network.state_dict())
+        torch.manual_seed(0)
+        losses.append(virtual_adversarial_loss(network, images).item())
+        torch.testing.assert_close(network.state_dict(), before, rtol=0, atol=0)
+    assert losses[0] == losses[1] > 0
+    network(images)
+    assert network[0][1].num_batches_tracked == 1

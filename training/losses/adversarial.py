@@ -48,11 +48,16 @@ def _unit_length(images: Tensor) -> Tensor:
 
 @contextmanager
 def _frozen_statistics(network: nn.Module) -> Iterator[None]:
-    """Batch norm neither uses nor learns from these passes' statistics, and dropout rests."""
-    modes = [(module, module.training) for module in network.modules()]
-    network.eval()
+    """Batch norm goes by each pass's own statistics, and keeps none of them.
+
+    With the running statistics instead, a network learns to saturate under them alone. That makes
+    this loss zero, and ruins the network for serving.
+    """
+    norms = [module for module in network.modules() if isinstance(module, nn.BatchNorm2d)]
+    for norm in norms:
+        norm.track_running_stats = False
     try:
         yield
     finally:
-        for module, training in modes:
-            module.training = training
+        for norm in norms:
+            norm.track_running_stats = True
