@@ -8,6 +8,7 @@ from shutil import rmtree
 
 from pydantic import TypeAdapter
 
+from maizewatch.core.images import FOLDER, LAYOUT
 from maizewatch.core.records import Frame, Outline
 from maizewatch.core.settings import Settings
 from maizewatch.core.store.database import SQLITE_FILE
@@ -32,7 +33,7 @@ def fresh_demo(settings: Settings) -> Iterator[Settings]:
             "home": settings.private_home() / "demo",
             "database_url": None,
             "models": str(Bundle.find(settings.models, settings.home).folder),
-            "image_store": str(settings.home / "demo" / "simulated-images"),
+            "image_store": None,
             "canopy_height_m": CROP_HEIGHT_M,
             "min_score": None,
         }
@@ -40,7 +41,7 @@ def fresh_demo(settings: Settings) -> Iterator[Settings]:
     with exclusive(own.private_home() / "demo.lock", "maizewatch demo"):
         for path in own.home.glob(f"{SQLITE_FILE}*"):
             path.unlink()
-        rmtree(str(own.image_store), ignore_errors=True)
+        rmtree(own.home / FOLDER / LAYOUT, ignore_errors=True)
         outlines = TypeAdapter(list[Outline]).dump_json(DEMO_FARM.outlines())
         (own.home / OUTLINES_FILE).write_bytes(outlines)
         yield own

@@ -10,12 +10,13 @@ from maizewatch.core.errors import MaizewatchError, ServiceUnavailableError, Unr
 from maizewatch.core.records import Capture, Frame
 from maizewatch.core.settings import Settings
 
+FOLDER = "images"  # in the home, unless another store is named
 LAYOUT = "v1"
 
 
 class ImageStore:
     def __init__(self, settings: Settings) -> None:
-        location = settings.image_store or str(settings.private_home() / "images")
+        location = settings.image_store or str(settings.private_home() / FOLDER)
         try:
             self._files, self._root = url_to_fs(location)
         except (ImportError, ValueError) as error:

@@ -1,6 +1,7 @@
 """The map page. Streamlit runs this file; its optional argument is a JSON file of outlines."""
 
 import sys
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -58,18 +59,18 @@ def _cells(_connection: Connection, resolution: int, period: Period, state: str)
 
 
 @st.fragment(run_every=REFRESH_S)
-def _live_page(outlines: list[Outline]) -> None:
-    try:
-        database, images = _stores()
-        with database.transaction() as connection:
-            _page(connection, images, outlines)
-    except MaizewatchError as error:
-        st.error("The results cannot be read just now. The page keeps trying.")
-        st.text(str(error))
+def _redraw_on_change() -> None:
+    """Asking for the counts is cheap, where drawing the map again is not."""
+    if st.session_state.pop("just_drawn", False):  # or a busy stream would redraw without a pause
+        return
+    with suppress(MaizewatchError), _stores()[0].transaction() as connection:
+        if evidence.tally(connection) != st.session_state["drawn"]:
+            st.rerun()
 
 
-def _page(connection: Connection, images: ImageStore, outlines: list[Outline]) -> None:
-    tally = evidence.tally(connection)
+def _page(
+    connection: Connection, images: ImageStore, tally: evidence.Tally, outlines: list[Outline]
+) -> None:
     if tally.simulated:
         st.warning(
             f"**Simulated farm.** {tally.simulated} of these photos were drawn by a simulator, and "
@@ -177,7 +178,19 @@ def main() -> None:
     st.html(STYLE)
     st.subheader("maizewatch: disease map", anchor=False)
     outlines = Path(sys.argv[1]).read_bytes() if sys.argv[1:] else b"[]"
-    _live_page(TypeAdapter(list[Outline]).validate_json(outlines))
+    try:
+        database, images = _stores()
+        with database.transaction() as connection:
+            tally = evidence.tally(connection)
+            _page(connection, images, tally, TypeAdapter(list[Outline]).validate_json(outlines))
+    except MaizewatchError as error:
+        st.error("The results cannot be read just now. The page keeps trying.")
+        st.text(str(error))
+        st.session_state["drawn"] = None
+    else:
+        st.session_state["drawn"] = tally
+    st.session_state["just_drawn"] = True
+    _redraw_on_change()
 
 
 if __name__ == "__main__":

@@ -3,6 +3,9 @@
 import importlib
 import logging
 import os
+import secrets
+import site
+import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -10,6 +13,14 @@ from pathlib import Path
 from typing import Any
 
 OBJECT_STORE_BYTES = 512 * 2**20
+_RAY_SETTINGS = {
+    # Otherwise Ray finds the LAN address by way of a public one, and listens on it.
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+    "RAY_AUTH_MODE": "token",
+    "RAY_TRAIN_ENABLE_PREEMPTION_WATCHER": "0",  # for cloud machines that can be taken away
+    "GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo",
+    "NCCL_SOCKET_IFNAME": "lo",
+}
 
 
 @contextmanager
@@ -22,19 +33,14 @@ def local_cluster(*, setup_hook: Callable[[], None] | None = None) -> Iterator[N
         # Without this file in its home, Ray probes cloud metadata addresses, even with usage
         # reports off. The private home also keeps the cluster's token out of the user's own.
         Path(private, "ray_bootstrap_config.yaml").write_text("{}")
-        with _environment(
-            HOME=private,
-            PYTHONUSERBASE=os.environ.get("PYTHONUSERBASE", str(Path.home() / ".local")),
-            # Otherwise Ray finds the LAN address by way of a public one, and listens on it.
-            RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0",
-            RAY_AUTH_MODE="token",
-            RAY_TRAIN_ENABLE_PREEMPTION_WATCHER="0",  # for cloud machines that can be taken away
-            GLOO_SOCKET_IFNAME="lo",
-            NCCL_SOCKET_IFNAME="lo",
-        ):
-            import ray
+        Path(private, ".ray").mkdir()
+        Path(private, ".ray", "auth_token").write_text(secrets.token_hex())
+        os.environ.update(_RAY_SETTINGS)
+        import ray
 
-            runtime_env: dict[str, Any] = {"worker_process_setup_hook": setup_hook}
+        runtime_env: dict[str, Any] = {"worker_process_setup_hook": setup_hook}
+        # Ray's processes keep this home. Ours needs the real one back, for .pgpass and the like.
+        with _environment(HOME=private, PYTHONUSERBASE=site.getuserbase()):
             ray.init(
                 address="local",
                 include_dashboard=False,
@@ -43,10 +49,10 @@ def local_cluster(*, setup_hook: Callable[[], None] | None = None) -> Iterator[N
                 log_to_driver=False,
                 runtime_env=runtime_env if setup_hook else None,
             )
-            try:
-                yield
-            finally:
-                ray.shutdown()
+        try:
+            yield
+        finally:
+            ray.shutdown()
 
 
 @contextmanager

@@ -15,6 +15,10 @@ from maizewatch.inference.detections import Detections, detect
 from maizewatch.inference.runtimes import Network
 
 MAX_IOU = 0.4
+LEAF_SPOTS = (Diagnosis.NORTHERN_LEAF_BLIGHT, Diagnosis.GRAY_LEAF_SPOT, Diagnosis.RUST)
+# Shares of the picture that lesions cover. No `val` photo lies on the wrong side of either.
+MAX_HEALTHY_SHARE = 0.015
+MIN_DISEASED_SHARE = 0.0005
 MIN_LEAF_SHARE = 0.05  # with less leaf in the picture, a percentage of it means nothing
 
 
@@ -74,21 +78,31 @@ def softmax(logits: Floats) -> Floats:
 def leaf_findings(
     diagnosis: Diagnosis, confidence: float, evidence: LeafEvidence, size_wh: tuple[int, int]
 ) -> Findings:
-    lesions = evidence.lesions.rescaled((evidence.size_px,) * 2, size_wh)
-    # The mask was taught lesions, and not an armyworm's holes.
-    measurable = diagnosis.is_answer and diagnosis is not Diagnosis.FALL_ARMYWORM
-    severity_pct = None
-    if measurable and evidence.leaf_share >= MIN_LEAF_SHARE:
-        severity_pct = round(100 * evidence.lesion_share / evidence.leaf_share, 2)
-    if diagnosis is not Diagnosis.HEALTHY and not severity_pct:
-        severity_pct = None  # diseased, with no lesion outlined: unknown rather than zero
-    is_unsure = diagnosis is Diagnosis.UNSURE
+    doubt = _doubt(diagnosis, evidence)
     return Findings(
         view=View.LEAF,
-        message="photograph one leaf, sharp and filling the picture" if is_unsure else None,
-        diagnosis=diagnosis,
-        confidence=None if is_unsure else round(confidence, 4),
-        severity_pct=severity_pct,
+        message=doubt,
+        diagnosis=Diagnosis.UNSURE if doubt else diagnosis,
+        confidence=None if doubt else round(confidence, 4),
+        severity_pct=None if doubt else _severity_pct(diagnosis, evidence),
         lesion_share_of_image_pct=round(100 * evidence.lesion_share, 2),
-        lesions=lesions.as_lesions(),
+        lesions=evidence.lesions.rescaled((evidence.size_px,) * 2, size_wh).as_lesions(),
     )
+
+
+def _doubt(diagnosis: Diagnosis, evidence: LeafEvidence) -> str | None:
+    """Lesions look alike from any camera, where whole pictures do not: so the mask has a veto."""
+    if diagnosis is Diagnosis.UNSURE:
+        return "photograph one leaf, sharp and filling the picture"
+    if diagnosis is Diagnosis.HEALTHY and evidence.lesion_share > MAX_HEALTHY_SHARE:
+        return "there are marks on the leaf, but not of a disease that the model knows"
+    if diagnosis in LEAF_SPOTS and evidence.lesion_share < MIN_DISEASED_SHARE:
+        return "no lesion could be outlined; if there is one, photograph it from closer"
+    return None
+
+
+def _severity_pct(diagnosis: Diagnosis, evidence: LeafEvidence) -> float | None:
+    # The mask was taught lesions, and not an armyworm's holes.
+    if diagnosis not in (Diagnosis.HEALTHY, *LEAF_SPOTS) or evidence.leaf_share < MIN_LEAF_SHARE:
+        return None
+    return round(100 * evidence.lesion_share / evidence.leaf_share, 2)

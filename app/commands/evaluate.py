@@ -19,18 +19,7 @@ def evaluate(
     Example: maizewatch evaluate --data images/ --models paper
     """
     require_extra("train", *TRAIN_PACKAGES)
-    from maizewatch.inference.bundle import Bundle
-    from maizewatch.inference.runtimes import choose_runtime, count_cores
+    from maizewatch import evaluation
     from maizewatch.training.data.collection import Collection
-    from maizewatch.training.scoring.roles import SCORERS
 
-    bundle = Bundle.find(settings.models, settings.home)
-    runtime = choose_runtime(settings.device, count_cores())
-    scores = {
-        role: scorer.score(
-            runtime.load(bundle, role), bundle.manifest.card(role), Collection(data), split
-        )
-        for role, scorer in SCORERS.items()
-    }
-    run = {"model": bundle.version, "runtime": runtime.name, "split": split}
-    print(json.dumps({**run, **scores}, indent=2))
+    print(json.dumps(evaluation.evaluate(settings, Collection(data), split), indent=2))

@@ -28,7 +28,7 @@ def scan(
     started = time.monotonic()
     listing = list_photos(paths)
     summary, failures = Summary(), len(listing.problems)
-    with progress_bar() as progress:
+    with progress_bar(beside_results=as_json) as progress:
         task = progress.add_task("Scanning", total=len(listing.photos))
         for outcome in analyse_files(listing.photos, settings):
             progress.advance(task)

@@ -1,6 +1,7 @@
 """Messages and progress, on standard error. Standard output is kept for results."""
 
 import json
+import sys
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -32,9 +33,15 @@ def print_json(row: dict[str, Any]) -> None:
     print(json.dumps(row), flush=True)
 
 
-def progress_bar() -> Progress:
+def progress_bar(*, beside_results: bool = False) -> Progress:
+    """It gives way to results that are printed on the same terminal."""
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    return Progress(*columns, console=console, redirect_stdout=False)
+    return Progress(
+        *columns,
+        console=console,
+        redirect_stdout=False,
+        disable=beside_results and sys.stdout.isatty(),
+    )
 
 
 def report_other_files(paths: Sequence[Path]) -> None:

@@ -67,7 +67,7 @@ def test_an_empty_map_explains_itself_and_fills_as_photos_arrive(cli, tmp_path):
         shown.expect_text("Canopy frames: 1 · Leaf photos: 1 · Not assessed: 1")
         shown.expect_text("![nowhere](x).jpg")
         shown.expect_text("The model knows only these conditions")
-        shown.page.get_by_role("button", name="Fit the map").click()
+        shown.fit()
 
         shown.click_among(shown.points_coloured(*INFECTED))
         shown.expect_text("drone.jpg")

@@ -51,6 +51,12 @@ class MapPage:
     def expect_text(self, text):
         expect(self.page.get_by_text(text).first).to_be_visible()
 
+    def fit(self):
+        """The map is made anew, so wait for the old one to go."""
+        old = self.chart.element_handle()
+        self.page.get_by_role("button", name="Fit the map").click()
+        old.wait_for_element_state("hidden")
+
     def pixels(self):
         return np.array(Image.open(io.BytesIO(self.chart.screenshot())).convert("RGB"))
 

@@ -1,6 +1,8 @@
 """The leaf classifier, source by source: an average would hide the few field photos."""
 
 from collections import defaultdict
+from collections.abc import Callable
+from pathlib import Path
 
 import numpy as np
 
@@ -36,10 +38,16 @@ def calibrate(classifier: LeafClassifier, collection: Collection) -> ClassifierC
 
 
 def score(classifier: LeafClassifier, collection: Collection, split: Split) -> dict[str, float]:
+    return score_answers(lambda path: classifier.diagnose([read_rgb(path)])[0], collection, split)
+
+
+def score_answers(
+    diagnose: Callable[[Path], tuple[Diagnosis, float]], collection: Collection, split: Split
+) -> dict[str, float]:
     scores: dict[str, float] = {}
     judged = []
     for source, photos in _by_source(collection, split).items():
-        answers = [(classifier.diagnose([read_rgb(p.path)])[0], p.diagnosis) for p in photos]
+        answers = [(diagnose(photo.path), photo.diagnosis) for photo in photos]
         given = [(sure, d is truth) for (d, sure), truth in answers if d is not Diagnosis.UNSURE]
         scores[f"{source}_photos"] = len(photos)
         scores[f"{source}_answered"] = len(given)
@@ -47,7 +55,7 @@ def score(classifier: LeafClassifier, collection: Collection, split: Split) -> d
         judged += given
     if judged:
         confidences, correct = map(np.array, zip(*judged, strict=True))
-        scores["calibration_error"] = calibration_error(confidences, correct)
+        scores["calibration_error"] = round(calibration_error(confidences, correct), 4)
     return scores
 
 
