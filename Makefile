@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/pip install --quiet --constraint infra/constraints.txt
+INSTALL := PYTHONWARNINGS=ignore $(BIN)/pip install --quiet --constraint infra/constraints.txt
 EDITABLE := --no-build-isolation --config-settings editable_mode=strict --editable
 # A folder's time changes when a file is added to it, and the editable install links each file.
 FOLDERS := $(shell find app core ingest inference agronomy simulation training dashboard \
