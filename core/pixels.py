@@ -1,7 +1,6 @@
 """The one place where a frame is decoded, so that boxes and display share the same pixels."""
 
 import re
-from functools import partial
 
 import cv2
 import numpy as np
@@ -36,7 +35,9 @@ def decode_upright(frame: Frame, *, min_scale: float = 1.0) -> Pixels:
     transpose, flip = _UPRIGHTING[capture.orientation]
     stored_wh = (height, width) if transpose else (width, height)
     try:
-        pixels = _decode_jpeg(frame.encoded, stored_wh) if is_jpeg else _decode_other(frame.encoded)
+        pixels = (
+            _decode_jpeg(frame.encoded, stored_wh) if is_jpeg else _decode_leniently(frame.encoded)
+        )
     except (ValueError, cv2.error) as error:
         cause = "the image data is damaged or cut short"
         raise UnreadableFrameError(capture.source, cause) from error
@@ -52,16 +53,18 @@ def decode_upright(frame: Frame, *, min_scale: float = 1.0) -> Pixels:
 
 def _decode_jpeg(encoded: bytes, size_wh: tuple[int, int]) -> Pixels:
     """OpenCV would fill lost data with grey and say nothing, and grey would count as clean."""
-    decode = partial(simplejpeg.decode_jpeg, encoded, min_width=size_wh[0], min_height=size_wh[1])
     try:
-        return np.asarray(decode(strict=True))
+        return np.asarray(
+            simplejpeg.decode_jpeg(encoded, min_width=size_wh[0], min_height=size_wh[1])
+        )
     except ValueError as error:
         if _DATA_LOST.search(str(error)):
             raise
-        return np.asarray(decode(strict=False))
+    # simplejpeg refuses a quirk in the headers even when it is told not to be strict.
+    return resize(_decode_leniently(encoded), size_wh)
 
 
-def _decode_other(encoded: bytes) -> Pixels:
+def _decode_leniently(encoded: bytes) -> Pixels:
     flags = cv2.IMREAD_COLOR_RGB | cv2.IMREAD_IGNORE_ORIENTATION
     pixels = cv2.imdecode(np.frombuffer(encoded, np.uint8), flags)
     if pixels is None:

@@ -85,7 +85,7 @@ def build_map(
         initial_view_state=view,
         map_provider=None,
         map_style=BLANK_STYLE,
-        tooltip={"text": "{text}"},
+        tooltip={"text": "{text}", "style": {"color": "white", "maxWidth": "14em"}},
     )
 
 

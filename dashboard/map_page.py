@@ -3,6 +3,7 @@
 import sys
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import h3.api.basic_int as h3
@@ -25,7 +26,6 @@ from maizewatch.dashboard import legend, map_layers
 from maizewatch.dashboard.photo_panel import show_photos
 
 REFRESH_S = 2
-PHOTOS_SHOWN = 8
 CELL_SIZES = {12: "20 m", 13: "7 m", 11: "50 m", 10: "130 m"}  # by H3 resolution, default first
 STYLE = "<style>.stMainBlockContainer {padding: 1rem 2.5rem} .stAppHeader {display: none}</style>"
 FIRST_STEPS = """
@@ -71,8 +71,9 @@ def _redraw_on_change() -> None:
 def _page(
     connection: Connection, images: ImageStore, tally: evidence.Tally, outlines: list[Outline]
 ) -> None:
+    notice = st.empty()  # always there, so that what follows keeps its place
     if tally.simulated:
-        st.warning(
+        notice.warning(
             f"**Simulated farm.** {tally.simulated} of these photos were drawn by a simulator, and "
             "analysed by the real models."
             + " The rings mark where it put the outbreaks."
@@ -111,7 +112,8 @@ def _page(
         _chosen_cell(connection, images, cells)
     if tally.without_position:
         st.subheader("Photos without a position")
-        show_photos(evidence.sighting_photos(connection, None, period, PHOTOS_SHOWN), images, 4)
+        unplaced = partial(evidence.sighting_photos, connection, None, period)
+        show_photos("unplaced", unplaced, images, columns=4)
 
 
 def _describe_period(period: Period) -> str:
@@ -145,7 +147,7 @@ def _map(cells: Cells, outlines: list[Outline], extent: Extent) -> None:
             st.session_state["chosen"] = h3.str_to_int(picked[0]["cell"])
 
     marks = (list(cells.densities.values()), list(cells.sightings.values()))
-    with st.container(border=True):
+    with st.container(border=True, key="map-frame"):
         st.pydeck_chart(
             map_layers.build_map(*marks, outlines, st.session_state.get("chosen"), extent),
             height=map_layers.HEIGHT_PX,
@@ -167,10 +169,12 @@ def _chosen_cell(connection: Connection, images: ImageStore, cells: Cells) -> No
     st.markdown("**Cell at {:.5f}, {:.5f}**".format(*h3.cell_to_latlng(cell)))
     if sighted:
         st.markdown(map_layers.describe_sightings(sighted))
-        show_photos(evidence.sighting_photos(connection, cell, sighted.day, PHOTOS_SHOWN), images)
+        fetch = partial(evidence.sighting_photos, connection, cell, sighted.day)
+        show_photos(f"sighted-{cell}", fetch, images)
     if density:
         st.markdown(map_layers.describe_density(density))
-        show_photos(evidence.canopy_photos(connection, cell, density.day, PHOTOS_SHOWN), images)
+        fetch = partial(evidence.canopy_photos, connection, cell, density.day)
+        show_photos(f"flown-{cell}", fetch, images)
 
 
 def main() -> None:

@@ -1,5 +1,8 @@
 """Shows photos with their boxes and what was made of them."""
 
+from collections.abc import Callable
+from functools import partial
+
 import streamlit as st
 
 from maizewatch.agronomy.evidence import Photos
@@ -9,16 +12,26 @@ from maizewatch.core.images import ImageStore
 from maizewatch.core.records import Observation
 from maizewatch.dashboard.annotate import Annotated, annotate
 
+PAGE = 8
 
-def show_photos(photos: Photos, images: ImageStore, columns: int = 1) -> None:
-    if photos.total > len(photos.shown):
-        st.caption(f"The first {len(photos.shown)} of {photos.total} photos")
+
+def show_photos(
+    key: str, fetch: Callable[[int], Photos], images: ImageStore, columns: int = 1
+) -> None:
+    """`fetch` gives at most so many photos. The reader's wish for more is kept under `key`."""
+    limit = st.session_state.get(key, PAGE)
+    photos = fetch(limit)
     if any(observation.findings.diagnosis for observation in photos.shown):
         st.caption(KNOWN_CONDITIONS)
-    places = st.columns(columns)
     for number, observation in enumerate(photos.shown):
-        with places[number % columns]:
+        if number % columns == 0:
+            row = st.columns(columns)
+        with row[number % columns]:
             _show_photo(observation, images)
+    if photos.total > limit:
+        st.caption(f"The first {limit} of {photos.total} photos")
+        more = partial(st.session_state.update, {key: limit + PAGE})
+        st.button("Show more", key=f"{key}-more", on_click=more)
 
 
 def _show_photo(observation: Observation, images: ImageStore) -> None:

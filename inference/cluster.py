@@ -33,8 +33,10 @@ def local_cluster(*, setup_hook: Callable[[], None] | None = None) -> Iterator[N
         # Without this file in its home, Ray probes cloud metadata addresses, even with usage
         # reports off. The private home also keeps the cluster's token out of the user's own.
         Path(private, "ray_bootstrap_config.yaml").write_text("{}")
-        Path(private, ".ray").mkdir()
-        Path(private, ".ray", "auth_token").write_text(secrets.token_hex())
+        token = Path(private, ".ray", "auth_token")
+        token.parent.mkdir(mode=0o700)
+        token.touch(mode=0o600)
+        token.write_text(secrets.token_hex())
         os.environ.update(_RAY_SETTINGS)
         import ray
 

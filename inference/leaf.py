@@ -19,6 +19,8 @@ LEAF_SPOTS = (Diagnosis.NORTHERN_LEAF_BLIGHT, Diagnosis.GRAY_LEAF_SPOT, Diagnosi
 # Shares of the picture that lesions cover. No `val` photo lies on the wrong side of either.
 MAX_HEALTHY_SHARE = 0.015
 MIN_DISEASED_SHARE = 0.0005
+# The mask cannot check armyworm, and clutter can look like it. `val` photos of it score over 0.9.
+MIN_ARMYWORM_CONFIDENCE = 0.75
 MIN_LEAF_SHARE = 0.05  # with less leaf in the picture, a percentage of it means nothing
 
 
@@ -78,7 +80,7 @@ def softmax(logits: Floats) -> Floats:
 def leaf_findings(
     diagnosis: Diagnosis, confidence: float, evidence: LeafEvidence, size_wh: tuple[int, int]
 ) -> Findings:
-    doubt = _doubt(diagnosis, evidence)
+    doubt = _doubt(diagnosis, confidence, evidence)
     return Findings(
         view=View.LEAF,
         message=doubt,
@@ -90,9 +92,10 @@ def leaf_findings(
     )
 
 
-def _doubt(diagnosis: Diagnosis, evidence: LeafEvidence) -> str | None:
+def _doubt(diagnosis: Diagnosis, confidence: float, evidence: LeafEvidence) -> str | None:
     """Lesions look alike from any camera, where whole pictures do not: so the mask has a veto."""
-    if diagnosis is Diagnosis.UNSURE:
+    is_weak = diagnosis is Diagnosis.FALL_ARMYWORM and confidence < MIN_ARMYWORM_CONFIDENCE
+    if diagnosis is Diagnosis.UNSURE or is_weak:
         return "photograph one leaf, sharp and filling the picture"
     if diagnosis is Diagnosis.HEALTHY and evidence.lesion_share > MAX_HEALTHY_SHARE:
         return "there are marks on the leaf, but not of a disease that the model knows"

@@ -6,7 +6,7 @@ from PIL import Image, ImageOps
 
 from maizewatch.core.errors import UnreadableFrameError
 from maizewatch.core.pixels import decode_upright
-from maizewatch.ingest.photo import frame_from_bytes
+from maizewatch.ingest.photo import frame_from_bytes, read_photo
 from tests.support.photos import damaged_jpeg, encode, leafy
 
 
@@ -45,8 +45,16 @@ def test_lost_data_is_refused_even_where_the_file_ends_properly(photo):
         decode_upright(frame_from_bytes(photo(), "bad.jpg"))
 
 
-def test_a_cameras_harmless_padding_is_no_fault():
-    padded, plain = (
-        frame_from_bytes(encode()[:-2] + pad + b"\xff\xd9", "a") for pad in (bytes(40), b"")
-    )
+@pytest.mark.parametrize("marker", [b"\xff\xc4", b"\xff\xd9"])
+def test_a_cameras_stray_bytes_are_no_fault(marker):
+    plain = frame_from_bytes(encode(), "plain")
+    padded = frame_from_bytes(encode().replace(marker, bytes(40) + marker, 1), "padded")
     assert np.array_equal(decode_upright(padded), decode_upright(plain))
+    assert decode_upright(padded, min_scale=0.25).shape == (75, 100, 3)
+
+
+def test_real_cameras_files_decode(shared):
+    paths = [p for p in (shared / "samples").rglob("*") if p.suffix.lower() == ".jpg"]
+    assert len(paths) >= 7
+    for frame in map(read_photo, paths):
+        assert decode_upright(frame).shape[1::-1] == frame.capture.size_wh

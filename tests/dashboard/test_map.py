@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 import pytest
+from playwright.sync_api import expect
 
 from maizewatch.dashboard import legend
 from maizewatch.dashboard.annotate import BOX_COLOUR
@@ -79,13 +80,17 @@ def test_an_empty_map_explains_itself_and_fills_as_photos_arrive(cli, tmp_path):
         assert_nothing_left_the_machine(shown, url)
 
 
-def test_a_real_flight_is_mapped(cli, shared):
-    cli("scan", shared / "data/flights/full_size/train")
+def test_a_real_flight_is_mapped_and_photos_without_a_position_are_listed(cli, shared):
+    cli("scan", shared / "data/flights/full_size/train", shared / "data/leaves/plantdoc/val/rust")
     with cli.running("dashboard") as server, open_map(map_url(server.line_with("ready"))) as shown:
-        shown.click_among(shown.points_coloured(legend.NONE_FOUND))
+        shown.click_among(shown.points_coloured(legend.NONE_FOUND, legend.DENSITIES[0]))
         shown.expect_text("_IMG_000")
         assert shown.first_photo().shape == (900, 1200, 3)
         assert shown.page.get_by_text("Simulated farm").count() == 0
+
+        shown.expect_text("The first 8 of 10 photos")
+        shown.page.get_by_role("button", name="Show more").click()
+        expect(shown.page.get_by_text("plantdoc/val/rust")).to_have_count(10)
 
 
 @pytest.mark.parametrize(

@@ -30,3 +30,11 @@ def test_the_mask_checks_the_classifier_and_gives_the_severity(
     assert (
         (findings.confidence is None) == (findings.message is not None) == (diagnosis == "unsure")
     )
+
+
+def test_armyworm_needs_more_confidence_since_the_mask_cannot_check_it():
+    evidence = LeafEvidence(Detections(np.zeros((0, 4)), np.zeros(0)), 320, 0.02, 0.4)
+    answers = [
+        leaf_findings(d, 0.6, evidence, (8, 6)) for d in (Diagnosis.FALL_ARMYWORM, Diagnosis.RUST)
+    ]
+    assert [findings.diagnosis for findings in answers] == ["unsure", "rust"]

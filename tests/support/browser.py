@@ -46,6 +46,7 @@ class MapPage:
         self.page = page
         self.requests = []
         self.chart = page.get_by_test_id("stDeckGlJsonChart")
+        self.frame = page.locator(".st-key-map-frame")  # it stays while the chart is made anew
         self.photos = page.locator('[data-testid="stImage"] img')
 
     def expect_text(self, text):
@@ -53,12 +54,16 @@ class MapPage:
 
     def fit(self):
         """The map is made anew, so wait for the old one to go."""
+        expect(self.chart).to_have_count(1)
         old = self.chart.element_handle()
         self.page.get_by_role("button", name="Fit the map").click()
         old.wait_for_element_state("hidden")
+        expect(self.chart).to_have_count(1)
 
     def pixels(self):
-        return np.array(Image.open(io.BytesIO(self.chart.screenshot())).convert("RGB"))
+        expect(self.chart).to_have_count(1)
+        picture = self.page.screenshot(clip=self.frame.bounding_box())
+        return np.array(Image.open(io.BytesIO(picture)).convert("RGB"))
 
     def points_coloured(self, *swatches):
         """The (x, y) of every pixel of those colours, once the map has drawn some."""
@@ -71,7 +76,7 @@ class MapPage:
 
     def click_among(self, points):
         x, y = points[np.linalg.norm(points - points.mean(axis=0), axis=1).argmin()].tolist()
-        corner = self.chart.bounding_box()
+        corner = self.frame.bounding_box()
         self.page.mouse.move(corner["x"] + x, corner["y"] + y)
         self.page.wait_for_timeout(500)
         self.page.mouse.click(corner["x"] + x, corner["y"] + y)
