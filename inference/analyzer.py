@@ -75,9 +75,9 @@ class Analyzer:
         if leaves:
             photos = list(leaves.values())
             evidence = self._leaf_detector.examine(photos, self._min_score)
-            answers = self._classifier.diagnose(photos)
-            for index, answer, seen in zip(leaves, answers, evidence, strict=True):
-                results[index] = leaf_findings(*answer, seen, frames[index].capture.size_wh)
+            opinions = self._classifier.diagnose(photos)
+            for index, opinion, seen in zip(leaves, opinions, evidence, strict=True):
+                results[index] = leaf_findings(opinion, seen, frames[index].capture.size_wh)
         return [self._outcome(frame, results[index]) for index, frame in enumerate(frames)]
 
     def _begin(self, frame: Frame) -> Findings | Pixels:

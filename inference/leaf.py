@@ -23,6 +23,7 @@ MIN_DISEASED_SHARE = 0.0005
 # The mask cannot check armyworm, and clutter can look like it. `val` photos of it score over 0.9.
 MIN_ARMYWORM_CONFIDENCE = 0.75
 MIN_GREEN_SHARE = 0.01
+MIN_PAIR_CONFIDENCE = 0.85
 MIN_LEAF_SHARE = 0.05  # with less leaf in the picture, a percentage of it means nothing
 
 
@@ -34,6 +35,15 @@ class LeafEvidence:
     size_px: int
     lesion_share: float
     leaf_share: float
+
+
+@dataclass(frozen=True)
+class Opinion:
+    """The classifier's answer, before the mask has checked it."""
+
+    diagnosis: Diagnosis
+    confidence: float
+    torn_between: tuple[Diagnosis, ...] = ()  # where it is sure of a fungus, but not of which
 
 
 @dataclass(frozen=True)
@@ -76,20 +86,26 @@ class LeafClassifier:
         )
         return float(np.sqrt(np.square(gaps).mean(axis=1).min(initial=np.inf)))
 
-    def diagnose(self, photos: Sequence[Pixels]) -> list[tuple[Diagnosis, float]]:
+    def diagnose(self, photos: Sequence[Pixels]) -> list[Opinion]:
+        return list(map(self._opinion, photos, *self.examine(photos)))
+
+    def _opinion(self, photo: Pixels, logits: Floats, features: Floats) -> Opinion:
         """The likeliest class and its calibrated probability, or `unsure`."""
-        answers = []
-        for photo, logits, features in zip(photos, *self.examine(photos), strict=True):
-            chances = softmax(logits / self.card.temperature)
-            best, confidence = self.card.classes[chances.argmax()], float(chances.max())
-            # A network that has seen only leaves takes bare ground for one large lesion.
-            is_strange = best.is_answer and (
-                self.novelty(features) > self.card.max_novelty
-                or _green_share(photo) < MIN_GREEN_SHARE
-            )
-            is_sure = confidence >= self.card.min_confidence and not is_strange
-            answers.append((best if is_sure else Diagnosis.UNSURE, confidence))
-        return answers
+        chances = softmax(logits / self.card.temperature)
+        leaders = np.argsort(-chances)[:2]
+        best, second = (self.card.classes[number] for number in leaders)
+        confidence = float(chances.max())
+        # A network that has seen only leaves takes bare ground for one large lesion.
+        if best.is_answer and (
+            self.novelty(features) > self.card.max_novelty or _green_share(photo) < MIN_GREEN_SHARE
+        ):
+            return Opinion(Diagnosis.UNSURE, confidence)
+        if confidence >= self.card.min_confidence:
+            return Opinion(best, confidence)
+        is_torn = (
+            best.is_fungal and second.is_fungal and chances[leaders].sum() > MIN_PAIR_CONFIDENCE
+        )
+        return Opinion(Diagnosis.UNSURE, confidence, (best, second) if is_torn else ())
 
     @cached_property
     def _leaf_prototypes(self) -> Floats:
@@ -109,16 +125,14 @@ def softmax(logits: Floats) -> Floats:
     return np.asarray(powers / powers.sum(axis=-1, keepdims=True))
 
 
-def leaf_findings(
-    diagnosis: Diagnosis, confidence: float, evidence: LeafEvidence, size_wh: tuple[int, int]
-) -> Findings:
-    doubt = _doubt(diagnosis, confidence, evidence)
+def leaf_findings(opinion: Opinion, evidence: LeafEvidence, size_wh: tuple[int, int]) -> Findings:
+    diagnosis, doubt = opinion.diagnosis, _doubt(opinion, evidence)
     lesions = evidence.lesions.rescaled((evidence.size_px,) * 2, size_wh).as_lesions()
     return Findings(
         view=View.LEAF,
         message=doubt,
         diagnosis=Diagnosis.UNSURE if doubt else diagnosis,
-        confidence=None if doubt else round(confidence, 4),
+        confidence=None if doubt else round(opinion.confidence, 4),
         severity_pct=None if doubt else _severity_pct(diagnosis, evidence),
         lesion_share_of_image_pct=round(100 * evidence.lesion_share, 2),
         # On a leaf that both networks pass, a box is a fleck or a speck of soil.
@@ -126,8 +140,12 @@ def leaf_findings(
     )
 
 
-def _doubt(diagnosis: Diagnosis, confidence: float, evidence: LeafEvidence) -> str | None:
+def _doubt(opinion: Opinion, evidence: LeafEvidence) -> str | None:
     """Lesions look alike from any camera, where whole pictures do not: so the mask has a veto."""
+    diagnosis, confidence = opinion.diagnosis, opinion.confidence
+    if opinion.torn_between and evidence.lesion_share >= MIN_DISEASED_SHARE:
+        names = " or ".join(fungus.label for fungus in opinion.torn_between)
+        return f"it could be {names}, and a leaf can have both; look at its lesions"
     is_weak = diagnosis is Diagnosis.FALL_ARMYWORM and confidence < MIN_ARMYWORM_CONFIDENCE
     if diagnosis is Diagnosis.UNSURE or is_weak:
         return "photograph one leaf, sharp and filling the picture"
