@@ -25,7 +25,7 @@ from maizewatch.training.plan import Plan, Start
 WEIGHTS_FILE = "weights.safetensors"
 _STATE_FILE = "state.pt"
 WARM_UP_SHARE = 0.03
-PRETRAINED_PACE = 0.05  # of the learning rate
+PRETRAINED_PACE = 0.02  # of the learning rate
 
 
 class Trainer:

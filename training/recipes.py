@@ -95,7 +95,7 @@ PRESETS = {
         served_size=224,
         batch_size=16,
         learning_rate=2e-3,
-        epochs=9,
+        epochs=32,
         int8=True,
     ),
     "multipath": _MULTIPATH,

@@ -18,6 +18,7 @@ BLOCKS = 6  # of 12. Cross-validated on field photos, the later ones named lesio
 FROZEN_BLOCKS = 3
 SIZE_PX, PATCH_PX = 224, 14
 CLEAREST_PATCHES = 3
+DROP_PATH = 0.1
 
 
 class LesionVit(nn.Module):
@@ -28,8 +29,10 @@ class LesionVit(nn.Module):
 
     def __init__(self, *, download: bool) -> None:
         super().__init__()
+        depth = 12 if download else BLOCKS
+        drop_path = DROP_PATH * (depth - 1) / (BLOCKS - 1)  # timm's is that of the last block
         vit: Any = timm.create_model(
-            BACKBONE, pretrained=download, img_size=SIZE_PX, depth=12 if download else BLOCKS
+            BACKBONE, pretrained=download, img_size=SIZE_PX, depth=depth, drop_path_rate=drop_path
         )
         vit.blocks = vit.blocks[:BLOCKS]
         self.backbone: Any = vit
@@ -60,7 +63,8 @@ class _Head(nn.Module):
         self.dropout = nn.Dropout(0.1)
         self.subject = nn.Linear(width, 3)
         self.armyworm = nn.Linear(2 * width, 1)
-        self.fungus = nn.Linear(width, 3)
+        self.fungus = nn.Linear(2 * width, 3)
+        self.telltales = nn.Sequential(nn.Linear(width, 128), nn.GELU(), nn.Linear(128, 3))
 
     def forward(self, patches: Tensor) -> tuple[Tensor, ...]:
         patches = self.norm(patches)  # (batch, patches, width)
@@ -72,8 +76,10 @@ class _Head(nn.Module):
 
         maize, not_maize, no_leaf = self.subject(overall).log_softmax(1).unbind(1)
         eaten = self.armyworm(torch.cat([of_feeding, of_lesions], 1))[:, 0]
-        spotted = lesions.topk(CLEAREST_PATCHES).values.mean(1)
-        blight, spot, rust = self.fungus(of_lesions).log_softmax(1).unbind(1)
+        spotted = _clearest(lesions)
+        # One blight lesion among fifty gray spots is lost in their average.
+        fungi = self.fungus(torch.cat([of_lesions, self.dropout(overall)], 1))
+        blight, spot, rust = (fungi + _clearest(self.telltales(patches))).log_softmax(1).unbind(1)
 
         uneaten = maize + _log_sigmoid(-eaten)
         fungal = uneaten + _log_sigmoid(spotted)
@@ -92,6 +98,10 @@ class _Head(nn.Module):
 
 def _pooled(patches: Tensor, weights: Tensor) -> Tensor:
     return (patches * weights[..., None]).sum(1) / weights.sum(1, keepdim=True)
+
+
+def _clearest(logits: Tensor) -> Tensor:
+    return logits.topk(CLEAREST_PATCHES, dim=1).values.mean(1)
 
 
 def _log_sigmoid(logits: Tensor) -> Tensor:

@@ -5,13 +5,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from maizewatch.training.data.augment import random_framing
+from maizewatch.training.data.augment import random_framing, turned
 from maizewatch.training.data.canopies import canopies_of
 from maizewatch.training.data.canopy_lesions import blight_cuttings, paste_on_leaves
 from maizewatch.training.data.collection import Collection
+from maizewatch.training.data.diagnoses import DiagnosisSamples
 from maizewatch.training.data.leaf_lesions import component_boxes
 from maizewatch.training.data.samples import DrawnSamples
 from maizewatch.training.recipes import PRESETS
+from tests.support.photos import encode
 
 
 @given(st.integers(0, 10_000))
@@ -70,3 +72,19 @@ def test_samples_need_only_one_kind_of_label(collection, preset):
     only = replace(collection.of("train").teaching(recipe.role)[0], mask_path=None)
     samples = DrawnSamples(recipe.samples(Collection((only,)), "train", recipe.sample_size), 0)
     assert {samples[n]["pixels"].shape for n in range(40)} == {(*[recipe.sample_size] * 2, 3)}
+
+
+def test_a_photo_is_shown_as_taken_unless_its_black_ground_would_give_it_away(collection, tmp_path):
+    samples = DiagnosisSamples(collection, "train", 128, as_taken_chance=1)
+    photo = collection.of("train").diagnosed()[0]
+    on_black = photo.pixels().copy()
+    on_black[:40] = 0
+    (tmp_path / "cut-out.png").write_bytes(encode(on_black, "PNG"))
+    cut_out = replace(photo, path=tmp_path / "cut-out.png")
+
+    def ways_shown(example):
+        ways = {turned(example.pixels(), way).tobytes() for way in range(8)}
+        drawn = (samples.of(np.random.default_rng(seed), example) for seed in range(60))
+        return len(ways & {sample["pixels"].tobytes() for sample in drawn})
+
+    assert (ways_shown(photo), ways_shown(cut_out)) == (8, 0)

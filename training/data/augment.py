@@ -71,6 +71,11 @@ def random_framing(
     return Framing(np.column_stack([linear, size / 2 - linear @ centre]), size)
 
 
+def turned(pixels: Pixels, way: int) -> Pixels:
+    """Ways 1 to 7 are turned square or mirrored."""
+    return np.ascontiguousarray(np.rot90(pixels[::-1] if way >= 4 else pixels, way))
+
+
 def random_crop(rng: Generator, source: Pixels, side: int) -> Pixels:
     top, left = (rng.integers(extent - side + 1) for extent in source.shape[:2])
     return source[top : top + side, left : left + side]

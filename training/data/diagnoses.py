@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from maizewatch.core.arrays import Pixels
 from maizewatch.core.diagnosis import Diagnosis
-from maizewatch.training.data.augment import degraded, pick, random_framing, relit
+from maizewatch.core.pixels import resize
+from maizewatch.training.data.augment import degraded, pick, random_framing, relit, turned
 from maizewatch.training.data.backdrops import (
     Backdrops,
     blade_silhouette,
@@ -30,8 +31,10 @@ def one_of(*diagnoses: Diagnosis) -> NDArray[np.bool_]:
 
 
 class DiagnosisSamples:
-    def __init__(self, collection: Collection, split: Split, size: int) -> None:
-        self._size = size
+    def __init__(
+        self, collection: Collection, split: Split, size: int, as_taken_chance: float = 0
+    ) -> None:
+        self._size, self._as_taken_chance = size, as_taken_chance
         self._backdrops = Backdrops(collection, split)
         groups: dict[object, list[Example]] = defaultdict(list)
         for photo in collection.of(split).diagnosed():
@@ -44,12 +47,19 @@ class DiagnosisSamples:
     def __call__(self, rng: Generator) -> Sample:
         if rng.random() < 0.04:  # no leaf to diagnose
             draw = pick(rng, (plain, self._backdrops.canopy))
-            pixels, diagnosis = draw(rng, self._size), Diagnosis.UNSURE
+            pixels = degraded(rng, relit(rng, draw(rng, self._size)))
+            return {"pixels": pixels, "allowed": one_of(Diagnosis.UNSURE)}
+        group = self._groups[rng.choice(len(self._groups), p=self._chances)]
+        return self.of(rng, pick(rng, group))
+
+    def of(self, rng: Generator, photo: Example) -> Sample:
+        diagnosis, source = photo.diagnosis or Diagnosis.UNSURE, photo.pixels()
+        # Any crop may lose the lesion that the label is for. But a black ground is always swapped.
+        if rng.random() < self._as_taken_chance and cut_out_silhouette(source) is None:
+            pixels = turned(resize(source, (self._size,) * 2), int(rng.integers(8)))
         else:
-            photo = pick(rng, self._groups[rng.choice(len(self._groups), p=self._chances)])
-            diagnosis = photo.diagnosis or Diagnosis.UNSURE
-            pixels = self._leaf(rng, photo.pixels(), diagnosis)
-        return {"pixels": degraded(rng, relit(rng, pixels)), "allowed": one_of(diagnosis)}
+            pixels = degraded(rng, relit(rng, self._leaf(rng, source, diagnosis)))
+        return {"pixels": pixels, "allowed": one_of(diagnosis)}
 
     def _leaf(self, rng: Generator, source: Pixels, diagnosis: Diagnosis) -> Pixels:
         # A close crop could leave the only lesion out, so only healthy leaves get one.

@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from maizewatch.core.arrays import Floats, Pixels
+from maizewatch.core.arrays import Floats
 from maizewatch.core.diagnosis import Diagnosis
 from maizewatch.core.records import Findings
 from maizewatch.inference.leaf import softmax
+from maizewatch.training.data.augment import turned
 from maizewatch.training.data.collection import Collection
 from maizewatch.training.datasets.example import Example, Split
 from maizewatch.training.scoring.measures import calibration_error
@@ -76,15 +77,11 @@ def examine(
     """The classifier's own logits and features. Ways 1 to 7 are turned or mirrored."""
     views = list(zip(photos, ways or [0] * len(photos), strict=True))
     parts = [
-        served.classifier.examine([_turned(photo.pixels(), way) for photo, way in batch])
+        served.classifier.examine([turned(photo.pixels(), way) for photo, way in batch])
         for batch in batches(views)
     ]
     logits, features = zip(*parts, strict=True)
     return np.vstack(logits), np.vstack(features)
-
-
-def _turned(pixels: Pixels, way: int) -> Pixels:
-    return np.ascontiguousarray(np.rot90(pixels[::-1] if way >= 4 else pixels, way))
 
 
 def answer_in(findings: Findings) -> Diagnosis:
