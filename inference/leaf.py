@@ -20,7 +20,7 @@ MAX_IOU = 0.4
 # Shares of the picture that lesions cover.
 MAX_HEALTHY_SHARE = 0.015
 MIN_DISEASED_SHARE = 0.0005
-# The mask cannot check armyworm, and clutter can look like it. `val` photos of it score over 0.9.
+# The mask cannot check armyworm, and clutter can look like it. `val` photos of it score higher.
 MIN_ARMYWORM_CONFIDENCE = 0.75
 MIN_GREEN_SHARE = 0.01
 MIN_PAIR_CONFIDENCE = 0.85
